@@ -202,3 +202,20 @@ fn today_s_schedule_is_kept_unless_another_is_better() {
     let advice = phone(1).advise_on(&today, &ALIGNED).unwrap();
     assert_eq!((best(&advice), advice.gains.len()), (&today, 0));
 }
+
+#[test]
+fn today_s_schedule_competes_even_if_the_search_would_never_try_it() {
+    let mut today = Schedule { name: "mine".into(), ..Schedule::find("pipelined").unwrap() };
+    (today.threads[0].workers, today.threads[0].every) = (1, 3);
+    let advised =
+        |goal| best(&with(phone(1), &["cores=1"]).advise_on(&today, &goal).unwrap()).clone();
+    assert_eq!(advised(Goal::default()), today);
+    assert_ne!(advised(ALIGNED), today);
+    assert_ne!(advised(Goal { max_workers: Some(1), ..Goal::default() }), today);
+}
+
+#[test]
+fn nobody_is_told_to_speed_up_the_camera() {
+    let tip = device("[stages.render]\nms = 34.2").advise(&ALIGNED).speed_up.unwrap().to_string();
+    assert_eq!(tip, "`render` holds it to 29.2 fps. That is nearly all that the camera allows.");
+}

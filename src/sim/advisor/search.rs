@@ -84,11 +84,29 @@ pub fn search(
         }
     }
 
-    let named =
-        |index: usize| space.named_schedule(&candidates[index].layout, &candidates[index].plan);
-    let today = today.map(|plan| Score::of(simulation, plan));
+    let today = today.map(|plan| Candidate {
+        layout: space.layout_of(&plan),
+        score: Score::of(simulation, Arc::clone(&plan)),
+        plan,
+        is_current: true,
+        is_known: true,
+        expanded: true,
+    });
+    let to_beat = today.as_ref().map(|today| today.score);
+    // It competes even from outside the space, as with `every`, or the advice could be a step back.
+    if !candidates.iter().any(|one| one.is_current) {
+        candidates.extend(today.filter(|today| {
+            (today.score.aligned || !goal.aligned) && today.plan.workers().count() <= max_workers
+        }));
+    }
+
+    let named = |index: usize| {
+        let Candidate { layout, plan, is_current, .. } = &candidates[index];
+        let kept = current.filter(|_| *is_current).cloned();
+        kept.unwrap_or_else(|| space.named_schedule(layout, plan))
+    };
     let helps = |one: &Candidate| {
-        near.contains(&one.layout) && today.is_some_and(|today| !today.covers(&one.score))
+        near.contains(&one.layout) && to_beat.is_some_and(|today| !today.covers(&one.score))
     };
     let best = front(&candidates, goal, |_| true);
     Found {

@@ -69,16 +69,15 @@ impl fmt::Display for SpeedUp {
         } else {
             write!(f, "`{stage}` holds it to {from_fps:.1} fps. ")?;
         }
-        let next = self.next_limit.map(|limit| match limit.as_str() {
-            outside @ (Summary::CAMERA | Summary::DISPLAY) => format!("the {outside}"),
-            stage => format!("`{stage}`"),
-        });
-        match next {
-            None => write!(f, "It stays the limit however fast it gets."),
-            Some(next) if *to_fps < from_fps * WORTHWHILE => {
-                write!(f, "But {next} is right behind it, so speed up both.")
-            }
-            Some(next) => write!(
+        let Some(limit) = self.next_limit else {
+            return write!(f, "It stays the limit however fast it gets.");
+        };
+        let is_outside = [Summary::CAMERA, Summary::DISPLAY].contains(&limit.as_str());
+        let next = if is_outside { format!("the {limit}") } else { format!("`{limit}`") };
+        match *to_fps < from_fps * WORTHWHILE {
+            true if is_outside => write!(f, "That is nearly all that {next} allows."),
+            true => write!(f, "But {next} is right behind it, so speed up both."),
+            false => write!(
                 f,
                 "Speeding it up by {:.0}%, from {from_ms:.1} to {to_ms:.1} ms, gives {to_fps:.1} fps; \
                  then {next} is the limit.",
