@@ -16,7 +16,7 @@ use wildmatch::WildMatch;
 
 use crate::{
     files::{self, FORMAT},
-    report::{Column, Grid, Kind, printable},
+    report::{Column, Grid, Kind, printable, with_faces},
 };
 
 /// The figures that are shown with no gate on them.
@@ -125,16 +125,15 @@ impl Diff {
         {
             return Ok(vec![(before, after)]);
         }
-        let like = |run: &StoredRun, others: &'a [StoredRun]| {
-            others.iter().find(|it| (&it.schedule, it.faces) == (&run.schedule, run.faces))
-        };
-        let lone = |runs: &'a [StoredRun], others| {
-            let lone = runs.iter().filter(|run| like(run, others).is_none());
-            lone.map(|run| run.title(&run.schedule)).collect::<Vec<_>>().join("; ")
-        };
+        let (before, after) = (before.keyed_runs(), after.keyed_runs());
         let pairs: Vec<_> =
-            before.runs.iter().filter_map(|run| Some((run, like(run, &after.runs)?))).collect();
-        let (gone, new) = (lone(&before.runs, &after.runs), lone(&after.runs, &before.runs));
+            before.iter().filter_map(|(key, &run)| Some((run, *after.get(key)?))).collect();
+        let [gone, new] = [(&before, &after), (&after, &before)].map(|(runs, others)| {
+            let lone = runs.keys().filter(|key| !others.contains_key(*key));
+            lone.map(|&(schedule, faces, _)| with_faces(schedule, faces))
+                .collect::<Vec<_>>()
+                .join("; ")
+        });
         // A gate must not pass because the run that would fail it is missing.
         if pairs.is_empty() || (is_gated && !gone.is_empty()) {
             return Err(Refusal(format!(
@@ -154,11 +153,11 @@ impl Diff {
         after: &StoredRun,
         gates: &[Gate],
     ) -> Result<(), Refusal> {
-        let run = after.title(&match before.schedule == after.schedule {
+        let schedule = match before.schedule == after.schedule {
             true => after.schedule.clone(),
             false => format!("{} → {}", before.schedule, after.schedule),
-        });
-        let kind = after.kind;
+        };
+        let (run, kind) = (with_faces(schedule, after.faces), after.kind);
         if before.kind != kind {
             return Err(Refusal(format!(
                 "{run} is {} in one report, {kind} in the other",

@@ -172,11 +172,7 @@ impl Document {
             .format
         {
             Some(format) if *format.get_ref() == FORMAT => {}
-            Some(format) => {
-                let message =
-                    format!("this framelab reads format {FORMAT}, not {format}; upgrade it");
-                return Err(self.error(Some(format.span()), message));
-            }
+            Some(format) => return Err(self.error(Some(format.span()), other_format(&format))),
             None => {
                 return Err(self.error(None, format!("add `format = {FORMAT}` as its first line")));
             }
@@ -191,6 +187,11 @@ impl Document {
             span.map(|span| 1 + self.text.bytes().take(span.start).filter(|&b| b == b'\n').count());
         Error { line, ..Error::about(self.path.as_deref().unwrap_or(self.name.as_ref()), message) }
     }
+}
+
+/// What to say of a file whose `format` is not [`FORMAT`].
+pub(crate) fn other_format(format: &impl fmt::Display) -> String {
+    format!("this framelab reads format {FORMAT}, not {format}; upgrade it")
 }
 
 /// `value` as a file that [`Document::parse`] reads back.
@@ -232,6 +233,13 @@ mod tests {
     fn the_format_is_required_and_checked_before_the_keys() {
         assert!(parse(b"delay = 1").unwrap_err().contains("add `format = 1`"));
         assert!(parse(b"format = 2\nnovel = 1").unwrap_err().contains("reads format 1, not 2"));
+    }
+
+    #[test]
+    fn a_file_past_the_limit_is_refused() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        file.as_file().set_len(MAX_DOCUMENT_BYTES + 1).unwrap();
+        assert!(Document::open(file.path()).unwrap_err().message.contains("limit of 16 MiB"));
     }
 
     #[test]

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 pub use sweep::{Curve, Point, Sweep};
 use sysinfo::{CpuRefreshKind, RefreshKind, System};
 pub use table::printable;
-pub(crate) use table::{Column, Grid};
+pub(crate) use table::{Column, Grid, shortened, with_faces};
 
 use crate::{
     files::FORMAT, profile::Profile, schedule::Schedule, sim::KnifeEdge, timeline::Summary,

@@ -1,6 +1,6 @@
 //! A report, as `--json` stored it.
 
-use std::{fmt, path::Path};
+use std::{collections::HashMap, fmt, path::Path};
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -28,7 +28,7 @@ pub struct Stored {
 pub(super) struct StoredRun {
     pub schedule: String,
     pub kind: Kind,
-    pub faces: Option<u64>,
+    pub faces: Option<usize>,
     #[serde(default)]
     pub host_limited: bool,
     #[serde(default)]
@@ -51,32 +51,36 @@ impl Stored {
         let refuse = |cause: &dyn fmt::Display| {
             files::Error::about(path, format!("is not a report that --json wrote: {cause}"))
         };
-        let json: Value = serde_json::from_str(&files::read_text(path, MAX_BYTES)?)
-            .map_err(|error| refuse(&error))?;
+        let text = files::read_text(path, MAX_BYTES)?;
+        if text.trim().is_empty() {
+            return Err(refuse(&"it is empty, as after a command that failed"));
+        }
+        let json: Value = serde_json::from_str(&text).map_err(|error| refuse(&error))?;
         match json["format"].as_u64() {
             Some(format) if format > FORMAT.into() => {
-                let message =
-                    format!("this framelab reads format {FORMAT}, not {format}; upgrade it");
-                return Err(files::Error::about(path, message));
+                return Err(files::Error::about(path, files::other_format(&format)));
             }
             Some(_) => {}
-            None => return Err(refuse(&"it has no `format`")),
+            None => return Err(refuse(&"it has no whole number for `format`")),
         }
         let report = Self::deserialize(json).map_err(|error| refuse(&error))?;
         if report.runs.is_empty() { Err(refuse(&"it has no runs")) } else { Ok(report) }
     }
+
+    /// Its runs, by what pairs them with another report's. Files in different folders can give two
+    /// schedules one name, so the key ends with how many such runs came before.
+    pub(super) fn keyed_runs(&self) -> IndexMap<(&str, Option<usize>, usize), &StoredRun> {
+        let mut counts = HashMap::new();
+        let keyed = self.runs.iter().map(|run| {
+            let (schedule, faces) = (run.schedule.as_str(), run.faces);
+            let nth = *counts.entry((schedule, faces)).and_modify(|nth| *nth += 1).or_insert(0);
+            ((schedule, faces, nth), run)
+        });
+        keyed.collect()
+    }
 }
 
 impl StoredRun {
-    /// `schedule`, with this run's faces.
-    pub fn title(&self, schedule: &str) -> String {
-        match self.faces {
-            None => schedule.to_owned(),
-            Some(1) => format!("{schedule}, 1 face"),
-            Some(faces) => format!("{schedule}, {faces} faces"),
-        }
-    }
-
     /// Every number and every null, by its path.
     pub fn figures(&self) -> IndexMap<String, Option<Figure>> {
         let repeats: Vec<_> = self.repeats.iter().map(numbers).collect();

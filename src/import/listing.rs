@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     files::FORMAT,
-    report::{Column, Grid, printable},
+    report::{Column, Grid, printable, shortened},
 };
 
 /// A slice repeats if it comes at least this often.
@@ -53,18 +53,13 @@ impl Row {
 }
 
 const COLUMNS: &[Column<Row>] = &[
-    ("slice", |row| Some(shortened(&row.name))),
-    ("thread", |row| Some(shortened(&thread_name(&row.owner())))),
+    ("slice", |row| Some(shortened(&row.name, MOST_LETTERS))),
+    ("thread", |row| Some(shortened(&thread_name(&row.owner()), MOST_LETTERS))),
     ("count", |row| Some(row.count.to_string())),
     ("a second", |row| row.per_second.map(|rate| format!("{rate:.1}"))),
     ("mean ms", |row| Some(format!("{:.2}", row.mean_ms))),
     ("max ms", |row| Some(format!("{:.2}", row.max_ms))),
 ];
-
-fn shortened(name: &str) -> String {
-    let cut = name.char_indices().nth(MOST_LETTERS);
-    cut.map_or(name.to_owned(), |(end, _)| format!("{}…", &name[..end]))
-}
 
 impl Listing {
     /// Lists `trace`, which is the file at `path`, as far as `request` narrows it.

@@ -71,6 +71,21 @@ pub fn printable(text: &str) -> String {
     text.replace(char::is_control, "\u{fffd}")
 }
 
+/// `name`, cut after this many `letters`.
+pub(crate) fn shortened(name: &str, letters: usize) -> String {
+    let cut = name.char_indices().nth(letters);
+    cut.map_or(name.to_owned(), |(end, _)| format!("{}…", &name[..end]))
+}
+
+/// `title`, and then the faces that costs were charged for, if those were fixed.
+pub(crate) fn with_faces(title: impl fmt::Display, faces: Option<usize>) -> String {
+    match faces {
+        None => title.to_string(),
+        Some(1) => format!("{title}, 1 face"),
+        Some(faces) => format!("{title}, {faces} faces"),
+    }
+}
+
 /// A table, whatever shows it.
 #[derive(Serialize)]
 pub(crate) struct Grid {
@@ -214,11 +229,7 @@ impl Report {
     pub(super) fn groups(&self) -> Vec<Group<'_>> {
         let mut groups: Vec<Group> = Vec::new();
         for run in &self.runs {
-            let title = match run.faces {
-                None => run.kind.to_string(),
-                Some(1) => format!("{}, 1 face", run.kind),
-                Some(faces) => format!("{}, {faces} faces", run.kind),
-            };
+            let title = with_faces(run.kind, run.faces);
             match groups.iter_mut().find(|group| group.title == title) {
                 Some(group) => group.runs.push(run),
                 None => groups.push(Group { title, runs: vec![run] }),

@@ -78,6 +78,21 @@ fn a_change_within_the_repeats_spread_passes_with_a_notice() {
 }
 
 #[test]
+fn runs_of_one_name_are_paired_in_order() {
+    let with_rates = |rates: &[f64]| {
+        let run = |fps| json!({"schedule": "mine", "kind": "measured", "fps": fps});
+        json!({"format": 1, "settings": {}, "runs": Vec::from_iter(rates.iter().map(run))})
+            .to_string()
+    };
+    let sandbox = Sandbox::new();
+    sandbox.write("a.json", &with_rates(&[30.0, 20.0]));
+    for (rates, status) in [(&[30.0, 20.0][..], 0), (&[30.0, 10.0], 3), (&[30.0], 2)] {
+        sandbox.write("b.json", &with_rates(rates));
+        assert_eq!(gate(&sandbox, "fps<-5%").0, status, "{rates:?}");
+    }
+}
+
+#[test]
 fn what_cannot_be_judged_is_refused() {
     let null = Value::Null;
     for (report, change, gates, words) in [
@@ -106,9 +121,14 @@ fn what_cannot_be_judged_is_refused() {
 
 #[test]
 fn a_file_that_is_no_report_is_a_failure() {
-    for (change, words) in
-        [(("/format", json!(2)), "upgrade it"), (("/runs", json!([])), "no runs")]
-    {
+    let sandbox = changed(APP, &[]);
+    sandbox.write("b.json", "\n");
+    assert_refused(&mut sandbox.command("diff a.json b.json"), 1, &["b.json", "it is empty"]);
+    for (change, words) in [
+        (("/format", json!(2)), "upgrade it"),
+        (("/format", json!("1")), "whole number"),
+        (("/runs", json!([])), "no runs"),
+    ] {
         assert_refused(
             &mut changed(APP, &[change]).command("diff a.json b.json"),
             1,

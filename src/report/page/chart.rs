@@ -11,10 +11,10 @@ use plotters::{
 };
 use serde::Serialize;
 
-use crate::report::printable;
+use crate::report::{printable, shortened};
 
 /// The width of a chart that fills the page.
-pub const WIDE: u32 = 1040;
+const WIDE: u32 = 1040;
 /// The size of a chart that shares its row.
 pub const HALF: (u32, u32) = (512, 340);
 /// About what one letter of a label takes, in pixels.
@@ -139,11 +139,7 @@ pub fn text_style(color: &RGBColor, anchor: HPos) -> TextStyle<'static> {
 
 /// A name, cut to what a chart has room for.
 pub fn label(name: &str) -> String {
-    let name = printable(name);
-    match name.char_indices().nth(LONGEST_LABEL) {
-        Some((end, _)) => format!("{}…", &name[..end]),
-        None => name,
-    }
+    shortened(&printable(name), LONGEST_LABEL)
 }
 
 /// From zero to `headroom` times the largest of `values`.
