@@ -124,12 +124,14 @@ impl Trace {
     pub fn read(source: impl Read, query: &Query) -> Result<Self, Error> {
         let mut file = Input::new(source);
         let mut collector = Collector::new(query);
-        if file.peek(2).starts_with(&[0x1f, 0x8b]) {
-            read_any(MultiGzDecoder::new(&mut file), &mut collector)?;
+        let read = if file.peek(2).starts_with(&[0x1f, 0x8b]) {
+            read_any(MultiGzDecoder::new(&mut file), &mut collector)
         } else {
-            read_any(&mut file, &mut collector)?;
-        }
-        file.take_error().map_or(Ok(collector.finish()), |error| Err(error.into()))
+            read_any(&mut file, &mut collector)
+        };
+        // To a reader, a file that fails looks empty or cut off.
+        file.take_error().map_or(read, |error| Err(error.into()))?;
+        Ok(collector.finish())
     }
 }
 
@@ -139,7 +141,7 @@ fn read_any(source: impl Read, collector: &mut Collector) -> Result<(), Error> {
     let head = input.peek(HEAD_BYTES);
     let head = &head[..head.len().min(HEAD_BYTES)];
     let result = if head.is_empty() {
-        Err(Error::Empty)
+        Err(input.take_error().map_or(Error::Empty, Error::Io))
     } else if head.starts_with(b"PK\x03\x04") {
         Err(Error::Zip)
     } else if atrace::recognises(head) {

@@ -75,6 +75,8 @@ fn a_request_that_does_not_match_is_refused_with_what_would() {
         let mut command = sandbox.command(&format!("analyze app.pftrace {arguments}"));
         assert_refused(&mut command, status, &["app.pftrace", words]);
     }
+    let too_many = format!("analyze app.pftrace --frame a{}", " --map face=b".repeat(32));
+    assert_refused(&mut sandbox.command(&too_many), 2, &["at most 31 of --map"]);
     sandbox.write("counters.json", r#"[{"ph": "C", "ts": 1}]"#);
     assert_refused(&mut sandbox.command("analyze counters.json"), 1, &["holds no slices"]);
     assert_refused(&mut sandbox.command("analyze absent.json"), 1, &["absent.json"]);

@@ -1,6 +1,9 @@
 //! The readers.
 
-use std::{fs, io::Write};
+use std::{
+    fs,
+    io::{self, Read, Write},
+};
 
 use flate2::{Compression, write::GzEncoder};
 use framelab::import::trace::{Error, Pattern, Query, Trace};
@@ -67,7 +70,7 @@ fn plain_packets() -> Vec<u8> {
             rest = &rest[tag_bytes..];
             prost::decode_length_delimiter(&mut rest).unwrap();
         }
-        std::io::copy(&mut flate2::bufread::ZlibDecoder::new(&mut rest), &mut plain).unwrap();
+        io::copy(&mut flate2::bufread::ZlibDecoder::new(&mut rest), &mut plain).unwrap();
     }
     plain
 }
@@ -94,6 +97,9 @@ fn every_way_to_save_a_text_trace_reads_the_same() {
             &utf16,
             &gzipped(&utf16),
             format!("\n{text}").as_bytes(),
+            text.replace('\n', "\r").as_bytes(),
+            // As an old `adb shell` gives it on Windows.
+            text.replace('\n', "\r\r\n").as_bytes(),
         ] {
             let trace = read(bytes);
             assert_eq!(
@@ -176,6 +182,35 @@ fn other_files_are_refused() {
 }
 
 #[test]
+fn a_file_that_cannot_be_read_or_unpacked_is_not_called_empty() {
+    struct Failing;
+    impl Read for Failing {
+        fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+            Err(io::ErrorKind::IsADirectory.into())
+        }
+    }
+    for source in [&mut Failing as &mut dyn Read, &mut &gzipped(ATRACE.as_bytes())[..11]] {
+        let error = Trace::read(source, &Query::default()).unwrap_err();
+        assert!(matches!(error, Error::Io(_)), "{error}");
+    }
+}
+
+#[test]
+fn what_is_past_a_limit_is_left_out_with_a_notice() {
+    let mut packets = plain_packets();
+    prost::encoding::bytes::encode(1, &vec![0; (16 << 20) + 1], &mut packets);
+    assert_eq!(read(packets).notices, ["Records that cannot be read were left out: 1."]);
+
+    let line = |tid| format!("t-{tid} [0] 1.0: tracing_mark_write: I|1|tick\n");
+    let crowded = read((0..32_770).map(line).collect::<String>());
+    assert_eq!(crowded.threads.len(), 32_768);
+    assert_eq!(
+        crowded.notices,
+        ["There are too many threads or names, so slices were left out: 2."]
+    );
+}
+
+#[test]
 fn numbers_that_repeat_keep_names_apart_and_others_do_not() {
     let event = |name| format!(r#"{{"ph":"i","ts":1,"name":"{name}"}}"#);
     let names = (0..600).flat_map(|it| [format!("pass {}", it % 3), format!("frame {it} drawn")]);
@@ -194,13 +229,17 @@ fn a_trace_that_outgrows_the_buffers_is_still_paired_and_counted_exactly() {
             writeln!(text, "t-1 [0] {second}.{fraction:04}: tracing_mark_write: {mark}").unwrap();
         }
     }
+    writeln!(text, "t-1 [0] 0.5: tracing_mark_write: B|1|late").unwrap();
     let query = Query { patterns: vec![Pattern::new("a")], range: None };
     let trace = Trace::read(&text[..], &query).unwrap();
     assert_eq!(tallies(&trace), ["1/t: 600000 a 60000000000"]);
     assert!((0..).zip(&trace.slices).all(|(ms, slice)| slice.start == ms * 1_000_000));
     assert_eq!(
         trace.notices,
-        ["The figures stop at 197 s, to bound memory; --range reaches the rest."]
+        [
+            "Events that lie too far from their place were left out: 1.",
+            "The figures stop at 197 s, to bound memory; --range reaches the rest."
+        ]
     );
 }
 
