@@ -28,15 +28,13 @@ use work::Work;
 
 use crate::{
     frame::lanes,
-    report::{self, Environment, Kind, Report, Run, printable, word},
+    report::{self, Environment, Report, Run, printable, word},
     schedule::{Ingest, Schedule},
-    timeline::{Stats, Summary},
+    timeline::{KEEPS_UP, Stats},
 };
 
 /// Rates that cameras run at, for a trace that does not show its own.
 const CAMERA_RATES: [f64; 5] = [30.0, 60.0, 90.0, 120.0, 240.0];
-/// An app that is within this share of the camera's rate keeps up with it.
-const KEEPS_UP: f64 = 0.98;
 
 /// Why a trace does not answer a request.
 #[derive(Debug, thiserror::Error)]
@@ -116,13 +114,6 @@ impl Observation {
 fn camera_fps(request: &Request, work: &Work) -> f64 {
     let usual = CAMERA_RATES.into_iter().find(|&rate| rate >= KEEPS_UP * work.fps());
     request.camera_fps.map(|rate| rate.get()).or(work.camera_fps()).or(usual).unwrap_or(work.fps())
-}
-
-fn measured(schedule: &Schedule, summary: Summary) -> Run {
-    Run {
-        inferred: Some(schedule.clone()),
-        ..Run::new(&schedule.name, Kind::Measured, None, summary)
-    }
 }
 
 fn millis(nanos: Nanos) -> f64 {

@@ -45,6 +45,8 @@ impl Profile {
     pub const NATIVE: &str = "native";
     /// The most stages that a profile may list.
     pub const MAX_STAGES: usize = 64;
+    /// The most faces that costs are charged for: far more than any detector tracks.
+    pub const MAX_FACES: usize = 100;
 
     /// The profile that emulates nothing.
     pub fn native() -> Self {
@@ -233,6 +235,14 @@ mod tests {
     }
 
     #[test]
+    fn the_stages_are_limited() {
+        let stages =
+            |count| (0..count).map(|nth| format!("stages.s{nth}.ms = 1\n")).collect::<String>();
+        assert_eq!(parse(&stages(64)).unwrap().stages.len(), 64);
+        assert!(parse(&stages(65)).unwrap_err().contains("more than 64 stages"));
+    }
+
+    #[test]
     fn nonsense_is_refused_with_the_cause() {
         for (text, expected) in [
             (
@@ -246,6 +256,7 @@ mod tests {
             ("[stages.face]", "has no cost"),
             ("[stages.Face]\nms = 1", "as [stages.face]"),
             ("cores = 0", "p:2: a device has from 1 to 120 cores"),
+            ("cores = 9999999999", "from 1 to 120 cores"),
             ("cores = [1, 0]", "speeds from 0.01 to 100"),
             ("camera_fps = 0", "a frame rate must be"),
             ("[stages.face]\nms = 1\nthreads = 0", "from 1 to 120 for `threads`"),

@@ -14,7 +14,7 @@ mod scheduler;
 mod track;
 
 use include_dir::{Dir, include_dir};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 pub use plan::{Plan, PlanError, StageInfo};
 pub use scheduler::{Input, Job, Pick, Scheduler, Step};
 use serde::{Deserialize, Serialize};
@@ -136,6 +136,8 @@ impl Schedule {
     pub const DEFAULT: &str = "double-buffer";
     /// The name of the schedule that chooses for itself.
     pub const AUTO: &str = "auto";
+    /// The name of a schedule that framelab made, and that is like no preset.
+    pub(crate) const CUSTOM: &str = "custom";
     /// The most worker threads that `auto` starts, unless its goal says otherwise.
     pub const AUTO_WORKERS: usize = 8;
     /// The most worker threads in all.
@@ -207,7 +209,7 @@ impl Schedule {
         if workers > Self::MAX_WORKERS {
             return Err(format!("it has more than {} workers in all", Self::MAX_WORKERS));
         }
-        let (mut lanes, mut stages) = (lanes::RESERVED.map(Name::from).to_vec(), Vec::new());
+        let (mut lanes, mut stages) = (lanes::RESERVED.map(Name::from).into(), IndexSet::new());
         for (&name, thread) in &self.threads {
             thread
                 .check(name, &mut lanes, &mut stages)
@@ -233,8 +235,8 @@ impl Thread {
     fn check(
         &self,
         name: Name,
-        taken_lanes: &mut Vec<Name>,
-        taken_stages: &mut Vec<Name>,
+        taken_lanes: &mut IndexSet<Name>,
+        taken_stages: &mut IndexSet<Name>,
     ) -> Result<(), String> {
         if self.workers == 0 || !(1..=Schedule::MAX_EVERY).contains(&self.every) {
             return Err(format!(
@@ -249,10 +251,9 @@ impl Thread {
             return Err("needs a name that can be printed".into());
         }
         for lane in self.lanes(name) {
-            if taken_lanes.contains(&lane) {
+            if !taken_lanes.insert(lane) {
                 return Err(format!("would start a second thread named `{lane}`; rename it"));
             }
-            taken_lanes.push(lane);
         }
         for &stage in &self.stages {
             if stages::is_fixed(&stage) {
@@ -260,10 +261,9 @@ impl Thread {
                     "cannot run `{stage}`, which never moves to a worker; remove it"
                 ));
             }
-            if taken_stages.contains(&stage) {
+            if !taken_stages.insert(stage) {
                 return Err(format!("lists `{stage}` a second time; a stage runs on one thread"));
             }
-            taken_stages.push(stage);
         }
         Ok(())
     }
@@ -291,6 +291,8 @@ mod tests {
         for (text, expected) in [
             ("delay = -1", "s:2: invalid value"),
             ("delay = 99", "must be under 32"),
+            ("ingest = \"capture\"\nin_flight = 33", "at most 32"),
+            ("[threads.a]\nstages = [\"face\"]\nevery = 1001", "1 to 1000 for `every`"),
             ("in_flight = 3", "needs `ingest = \"capture\"`"),
             ("[threads.a]\nstages = [\"face\"]\npairing = \"match\"", "Did you mean `matched`?"),
             ("[threads.a]\nstages = [\"face\"]\nworkers = 0", "at least 1"),

@@ -28,6 +28,9 @@ use crate::{
     profile::Unit,
 };
 
+/// A pipeline that shows this share of the camera's frames keeps up with it.
+pub(crate) const KEEPS_UP: f64 = 0.98;
+
 /// One thing that happened. Events arrive roughly in the order in which they ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Event {

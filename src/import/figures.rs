@@ -3,10 +3,10 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use super::{infer::Inferred, measured, trace::Nanos, work::Work, workers::Worker};
+use super::{infer::Inferred, trace::Nanos, work::Work, workers::Worker};
 use crate::{
     frame::{Blocker, Name, Stamp, lanes, stages},
-    report::{Excerpt, Run},
+    report::{Excerpt, Kind, Run},
     schedule::{Pairing, Thread},
     timeline::{Activity, Event, Presented, Sink, Slice, Stats, Summary},
 };
@@ -57,7 +57,11 @@ pub fn run(work: &Work, inferred: &Inferred, keeps_up: bool, notices: &mut Vec<S
         bottleneck: summary.bottleneck.filter(|_| is_explained),
         ..summary
     };
-    Run { excerpt: Some(sinks.1.into()), ..measured(&inferred.schedule, summary) }
+    Run {
+        excerpt: Some(sinks.1.into()),
+        inferred: Some(inferred.schedule.clone()),
+        ..Run::new(&inferred.schedule.name, Kind::Measured, None, summary)
+    }
 }
 
 struct Replay<'a> {

@@ -25,8 +25,6 @@ use crate::{
     schedule::{Ingest, Pairing, Schedule, Thread},
 };
 
-/// The name of a schedule that is no preset.
-const CUSTOM: &str = "custom";
 /// Jobs keep step with frames if their counts agree within this share, beyond those in flight.
 const DRIFT: f64 = 0.02;
 /// A thread that wakes another is seen to do so within this share of a frame, or a millisecond.
@@ -103,7 +101,7 @@ impl Inferred {
         let delay = if from_capture { Some(0) } else { timing.delay(&matched) };
         schedule.ingest = if from_capture { Ingest::Capture } else { Ingest::Render };
         schedule.delay = delay.unwrap_or(1).min(Schedule::MAX_IN_FLIGHT - 1);
-        schedule.name = preset_like(&schedule, work).unwrap_or_else(|| CUSTOM.to_owned());
+        schedule.name = preset_like(&schedule, work).unwrap_or_else(|| Schedule::CUSTOM.to_owned());
 
         // With one worker's pairing shown, a doubt about another that is never late changes no figure.
         let undecided = !shown(Pairing::Latest) && !shown(Pairing::Matched);

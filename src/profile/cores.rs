@@ -33,8 +33,7 @@ impl Cores {
         Self::with_speeds(vec![Factor::nearest(1.0); count.min(Self::MAX + 1)])
     }
 
-    /// One core for each speed.
-    pub fn with_speeds(speeds: Vec<Factor>) -> Result<Self, String> {
+    fn with_speeds(speeds: Vec<Factor>) -> Result<Self, String> {
         let sensible = (1..=Self::MAX).contains(&speeds.len());
         sensible
             .then_some(Self(speeds))

@@ -9,8 +9,8 @@ use crate::{
 
 /// A thread that is this busy sets the rate alone.
 const SATURATED: f64 = 0.9;
-/// A stage that takes less than this share of its thread's work is not worth naming.
-const NEGLIGIBLE: f64 = 0.02;
+/// A stage that takes less than this share of its thread's longest is not worth naming.
+const NEGLIGIBLE: f64 = 0.03;
 /// A sentence names no more stages than this.
 const MOST_NAMED: usize = 4;
 
@@ -124,8 +124,8 @@ fn work_of(summary: &Summary, thread: Name) -> Vec<(Name, f64)> {
         .iter()
         .filter(|(name, stage)| stage.thread == thread && *name != stages::CAPTURE);
     let mut work: Vec<_> = own.map(|(&name, stage)| (name, stage.ms.mean)).collect();
-    let total: f64 = work.iter().map(|(_, ms)| ms).sum();
-    work.retain(|(_, ms)| *ms >= NEGLIGIBLE * total);
+    let longest = work.iter().map(|(_, ms)| *ms).fold(0.0, f64::max);
+    work.retain(|(_, ms)| *ms >= NEGLIGIBLE * longest);
     work.sort_by(|a, b| b.1.total_cmp(&a.1));
     work
 }

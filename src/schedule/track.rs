@@ -1,5 +1,7 @@
 //! Stages that run together, and the order in which such groups must run.
 
+use indexmap::IndexMap;
+
 use super::{Pairing, Thread};
 use crate::{
     frame::{Name, lanes},
@@ -98,20 +100,19 @@ impl Track {
             phase,
         })
     }
-
-    /// One of its stages that comes after one of `other`'s, and that one.
-    fn need_of(&self, other: &Self, profile: &Profile) -> Option<(Name, Name)> {
-        self.stages.iter().filter(|_| self.stages != other.stages).find_map(|&stage| {
-            let needed =
-                profile.prerequisites(stage).into_iter().find(|one| other.stages.contains(one));
-            Some((stage, needed?))
-        })
-    }
 }
 
 /// Puts `tracks`, and the stages in each, in an order that respects the profile's `after`.
 pub fn ordered(tracks: Vec<Track>, profile: &Profile) -> Result<Vec<Track>, String> {
-    let needs = |track: &Track, other: &Track| track.need_of(other, profile);
+    let stages = tracks.iter().flat_map(|track| &track.stages);
+    let before: IndexMap<_, _> =
+        stages.map(|&stage| (stage, profile.prerequisites(stage))).collect();
+    // A stage of `track` that comes after one of `other`, and that one.
+    let needs = |track: &Track, other: &Track| {
+        track.stages.iter().filter(|_| track.stages != other.stages).find_map(|&stage| {
+            Some((stage, *before[&stage].iter().find(|one| other.stages.contains(one))?))
+        })
+    };
     let mut tracks =
         sorted(tracks, |track, other| needs(track, other).is_some()).map_err(|stuck| {
             let waits = stuck.iter().filter_map(|track| {
@@ -131,8 +132,7 @@ pub fn ordered(tracks: Vec<Track>, profile: &Profile) -> Result<Vec<Track>, Stri
             other.feeds_compose() == track.feeds_compose() && needs(track, other).is_some()
         };
         track.after = (0..index).filter(|&other| is_needed(&earlier[other])).collect();
-        let comes_after =
-            |stage: &Name, other: &Name| profile.prerequisites(*stage).contains(other);
+        let comes_after = |stage: &Name, other: &Name| before[stage].contains(other);
         track.stages = sorted(track.stages.clone(), comes_after).expect("a profile has no circles");
     }
     Ok(tracks)

@@ -58,10 +58,10 @@ impl Simulation {
     pub fn with(&self, setting: &Setting) -> Result<Self, String> {
         if setting.key == Setting::FACES {
             let faces = setting.value.as_integer().and_then(|faces| faces.try_into().ok());
-            return Ok(Self {
-                faces: faces.ok_or("`faces` must be a whole number, from 0")?,
-                ..self.clone()
-            });
+            let faces = faces.filter(|&faces| faces <= Profile::MAX_FACES).ok_or_else(|| {
+                format!("`faces` must be a whole number from 0 to {}", Profile::MAX_FACES)
+            })?;
+            return Ok(Self { faces, ..self.clone() });
         }
         let profile = setting.apply(&self.profile)?;
         let mut changed = Self { profile: Arc::new(profile), ..self.clone() };
@@ -287,6 +287,7 @@ mod tests {
             ("segment.ms=-1", "from 0 to 10000, not -1"),
             ("segment.ms=nan", "not NaN"),
             ("segment.ms=1e9", "not 1000000000"),
+            ("faces=101", "from 0 to 100"),
             ("cores=0", "from 1 to 120 cores"),
             ("segmnet.ms=1", "Did you mean `segment`?"),
             ("face.per_face=1", "Did you mean `per_face_ms`?"),

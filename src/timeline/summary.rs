@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::Spread;
+use super::{KEEPS_UP, Spread};
 use crate::frame::Name;
 
 /// What [`Stats`](super::Stats) makes of a run. docs/metrics.md defines each figure.
@@ -57,7 +57,12 @@ impl Summary {
 
     /// Whether the pipeline shows every frame that the camera delivers.
     pub fn is_camera_limited(&self) -> bool {
-        self.bottleneck.is_some_and(|name| name == Self::CAMERA)
+        // A profile may have a stage of that name too.
+        let rates = self.fps.zip(self.camera_fps);
+        let is_stage = |name| {
+            self.stages.contains_key(&name) && rates.is_some_and(|(fps, of)| fps < KEEPS_UP * of)
+        };
+        self.bottleneck.is_some_and(|name| name == Self::CAMERA && !is_stage(name))
     }
 }
 

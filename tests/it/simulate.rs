@@ -1,11 +1,15 @@
 //! The simulator, in virtual time.
 
+#[cfg(target_os = "linux")]
+mod outputs;
+
 use std::{collections::HashMap, time::Duration};
 
 use framelab::{
     files::Document,
     frame::{Blocker, Name},
     profile::{Profile, Unit},
+    report::{Kind, Run},
     schedule::Schedule,
     sim::Simulation,
     timeline::{Activity, Event, Slice, Summary},
@@ -38,8 +42,7 @@ fn events(simulation: &Simulation, schedule: &Schedule) -> Vec<Event> {
 }
 
 pub fn slices_in(events: &[Event]) -> Vec<Slice> {
-    let slice = |event: &Event| if let Event::Slice(slice) = event { Some(*slice) } else { None };
-    events.iter().filter_map(slice).collect()
+    events.iter().filter_map(Event::slice).collect()
 }
 
 fn slices(simulation: &Simulation, preset: &str) -> Vec<Slice> {
@@ -319,4 +322,25 @@ fn an_encoder_on_a_worker_overlaps_the_next_compose() {
         device("[stages.render]\nms = 50\n[stages.encode]\nms = 15\nafter = [\"render\"]");
     let run = encoded.predict(&schedule("[threads.encode]\nstages = [\"encode\"]")).unwrap();
     assert_near("render alone", run.fps.unwrap(), 20.0, 0.001);
+}
+
+#[test]
+fn the_longest_chain_of_stages_runs_in_order_and_its_small_stages_count_in_the_verdict() {
+    let stage = |nth| {
+        let after = Vec::from_iter((nth + 1..63).map(|later| format!("s{later}")));
+        format!("[stages.s{nth}]\nms = 3\nafter = {after:?}\n")
+    };
+    let text = (0..63).map(stage).collect::<String>() + "[stages.render]\nms = 10";
+    let chain = Simulation { frames: 120, ..device(&text) };
+    assert_in_order(&chain, &Schedule::default());
+    let verdict = Run::new("sync", Kind::Simulated, None, predict(&chain, "sync")).verdict();
+    assert!(verdict.contains("and 60 more in turn"), "{verdict}");
+}
+
+#[test]
+fn a_slow_stage_called_camera_is_not_taken_for_the_camera() {
+    for (ms, keeps_up) in [(5, true), (50, false)] {
+        let run = predict(&device(&format!("[stages.camera]\nms = {ms}")), "sync");
+        assert_eq!(run.is_camera_limited(), keeps_up, "{ms} ms");
+    }
 }

@@ -6,9 +6,6 @@ use crate::{
     schedule::{Ingest, Pairing, Plan, Schedule, Track},
 };
 
-/// The name of a schedule that is like no preset.
-pub const CUSTOM: &str = "custom";
-
 /// Numbers the `schedules` that share a name with another, or with `current`.
 pub fn tell_apart(schedules: &mut [Schedule], current: Option<&Schedule>) {
     let mut taken = Vec::from_iter(current.map(|current| current.name.clone()));

@@ -261,7 +261,7 @@ impl Space {
         let kin = self.known.iter().find(|(known, _)| narrow(known) == narrow(layout));
         let name = match (kin, wide.next().unwrap_or(1), wide.next()) {
             (Some((_, known)), workers, None) => format!("{}-x{workers}", known.name),
-            _ => naming::CUSTOM.to_owned(),
+            _ => Schedule::CUSTOM.to_owned(),
         };
         Schedule { name, description: naming::describe(plan), ..self.schedule(layout) }
     }

@@ -6,11 +6,9 @@ use super::{LaneTally, StageTally, Stats};
 use crate::{
     frame::{Name, lanes},
     profile::Unit,
-    timeline::Summary,
+    timeline::{KEEPS_UP, Summary},
 };
 
-/// A pipeline that shows this share of the camera's frames keeps up with it.
-const KEEPS_UP: f64 = 0.98;
 /// A thread or a processor that is this busy sets the rate alone. Otherwise a chain of threads does.
 const SATURATED: f64 = 0.95;
 /// Overruns past this share of the time make an emulated run the host's result, not the device's.
