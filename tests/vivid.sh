@@ -33,14 +33,14 @@ echo "== Another user has no permission"
 setpriv --reuid 65534 --regid 65534 --clear-groups /tmp/framelab run --headless >denied.log 2>&1 || true
 expect "usermod" denied.log
 
-echo "== A fractional rate, read from V4L2 directly"
+echo "== A fractional rate"
 printf 'format = 1\n[[pass]]\nshader = "vignette"\n' >plain.toml
 set -- /tmp/framelab run --headless --scene plain.toml --schedule sync --size 160x90
 "$@" --fps 12.5 --frames 30 --record fractional.y4m --json >fractional.json
 expect '"fps": 12.5,' fractional.json
 expect '"damaged": 0' fractional.json
 
-echo "== A whole rate, read through nokhwa"
+echo "== A whole rate"
 "$@" --fps 5 --seconds 9999 --record bars.y4m >report.log 2>run.log &
 running=$!
 until ls .framelab-*.y4m >/dev/null 2>&1; do kill -0 "$running" && sleep 1 || exit 1; done

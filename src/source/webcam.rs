@@ -1,4 +1,4 @@
-//! A camera: through Camera2 on Android, and through nokhwa elsewhere.
+//! A camera: through V4L2 on Linux, Camera2 on Android, and nokhwa elsewhere.
 
 #[cfg(target_os = "android")]
 pub mod camera2;

@@ -1,4 +1,4 @@
-//! The real nokhwa path, against a V4L2 mock. Each test runs itself again with the mock preloaded.
+//! The real camera code, against a V4L2 mock. Each test runs itself again with the mock preloaded.
 
 pub mod mock;
 mod program;
@@ -79,6 +79,37 @@ fn jpeg_that_is_reported_as_yuyv_still_shows() {
 }
 
 #[test]
+fn raw_frames_in_a_format_other_than_the_reported_one_are_refused() {
+    with_camera(|camera| {
+        for (reported, sent, cause) in
+            [(Format::Mjpeg, Format::Yuyv, "not a JPEG"), (Format::Yuyv, Format::Nv12, "too short")]
+        {
+            camera.load(&Mode::new(reported), &[Mode::new(sent).frame()]);
+            let message = failure(open());
+            assert!(message.contains(cause) && message.contains("another --size"), "{message}");
+        }
+    });
+}
+
+#[test]
+fn a_name_that_is_cut_within_a_character_is_listed() {
+    with_camera(|camera| {
+        camera.set_fault("long-name");
+        assert_eq!(source::cameras()[0].name, "内蔵カメラ: 内蔵カメ");
+    });
+}
+
+#[test]
+fn a_mode_that_usb_has_no_room_for_is_passed_over() {
+    with_camera(|camera| {
+        camera.set_fault("slow-usb");
+        let request = Request { size: Some(Size::new(1600, 900)), ..Request::default() };
+        let mut webcam = source::open(&Origin::Webcam(None), &request).unwrap();
+        assert_shows_the_card(&mut *webcam, &Mode::new(Format::Yuyv));
+    });
+}
+
+#[test]
 fn only_colour_cameras_are_listed_and_opened() {
     with_camera(|_| {
         assert_eq!(source::cameras(), [CameraInfo { index: 2, name: "Mock Camera".into() }]);
@@ -141,19 +172,44 @@ fn a_camera_that_cannot_be_opened_says_why() {
 }
 
 #[test]
-fn a_camera_with_only_a_fractional_rate_works_and_its_short_frames_are_counted() {
+fn short_and_flagged_frames_are_counted_and_never_shown_in_any_format() {
     with_camera(|camera| {
-        camera.set_fault("ntsc-only");
         for mode in [Format::Mjpeg, Format::Nv12, Format::Yuyv].map(Mode::new) {
             let good = mode.frame();
-            camera.load(&mode, &[good.clone(), good[..good.len() / 2].into()]);
+            // It is whole and it decodes, so only the flag tells that it is wrong.
+            let flagged = match mode.format {
+                Format::Mjpeg => {
+                    mock::jpeg(&image::RgbImage::new(mode.size.width, mode.size.height))
+                }
+                _ => vec![128; good.len()],
+            };
+            let short = good[..good.len() * 9 / 10].to_vec();
+            for (fault, bad, cause) in [("", short, "short"), ("flagged", flagged, "its driver")] {
+                camera.load(&mode, &[good.clone(), bad]);
+                camera.set_fault(fault);
+                let (mut webcam, mut notices) = (open().unwrap(), Vec::new());
+                let is_counted = (0..300).any(|_| {
+                    if let Delivery::Picture { picture, .. } = webcam.next().unwrap() {
+                        let error = card_error(mode.size, |x, y| picture.rgb_at(x, y));
+                        assert!(error <= 3, "{mode:?} showed a frame that is {cause}");
+                    }
+                    notices.extend(webcam.take_notice());
+                    webcam.damaged() >= 2
+                });
+                assert!(is_counted && notices[0].contains(cause), "{mode:?}: {notices:?}");
+            }
+        }
+    });
+}
+
+#[test]
+fn a_fractional_rate_works_whether_or_not_it_is_listed() {
+    with_camera(|camera| {
+        for fault in ["ntsc-only", "unlisted-rate"] {
+            camera.set_fault(fault);
             let mut webcam = open().unwrap();
-            assert_eq!(webcam.info().fps, 30000.0 / 1001.0);
-            assert!(next_delivery(&mut *webcam).1 > Duration::from_millis(19));
-            assert!((0..100).any(|_| {
-                assert_shows_the_card(&mut *webcam, &mode);
-                webcam.damaged() > 0
-            }));
+            assert_eq!(webcam.info().fps, 30000.0 / 1001.0, "{fault}");
+            assert_shows_the_card(&mut *webcam, &Mode::new(Format::Yuyv));
         }
     });
 }
@@ -176,6 +232,21 @@ fn a_patient_reader_waits_for_its_camera_for_as_long_as_it_takes() {
         camera.set_fault("");
         assert_shows_the_card(&mut *webcam, &mode);
         assert!(webcam.take_notice().unwrap().contains("is back"));
+    });
+}
+
+#[test]
+fn a_camera_that_stalls_is_opened_again() {
+    with_camera(|camera| {
+        let mut webcam = open().unwrap();
+        next_delivery(&mut *webcam);
+        camera.set_fault("stall");
+        let notices = (0..300).filter_map(|_| webcam.next().map(|_| webcam.take_notice()).unwrap());
+        let notices = Vec::from_iter(notices.take(2));
+        assert!(
+            notices[0].contains("sent nothing") && notices[1].contains("is back"),
+            "{notices:?}"
+        );
     });
 }
 

@@ -11,6 +11,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
+#include <linux/poll.h>
 #include <linux/videodev2.h>
 #include <stdarg.h>
 #include <stdbool.h>
@@ -30,6 +31,7 @@ enum { MAX_FD = 1024, BUFFERS = 4, BUFFER_SPACING = 8 << 20, FRAME_US = 33333, A
 static enum node nodes[MAX_FD];
 static int streaming_fd = -1;
 static unsigned sequence;
+static bool is_queued[BUFFERS], is_stalled;
 // As another program might have left them.
 static struct v4l2_pix_format format = {.width = 64, .height = 64, .pixelformat = V4L2_PIX_FMT_H264};
 static struct v4l2_fract interval = {1001, 30000};
@@ -97,11 +99,16 @@ static int dequeue(int fd, struct v4l2_buffer *buffer) {
     do usleep(FRAME_US);
     while (has_fault("hung"));
 
+    static unsigned turn;
+    buffer->index = turn++ % BUFFERS;
+    if (!is_queued[buffer->index]) return fail(EINVAL);
+    is_queued[buffer->index] = false;
+
     char name[32], *bytes = calloc(1, format.sizeimage);
     snprintf(name, sizeof name, "frame%u", sequence);
     long length = read_file(name, bytes, format.sizeimage);
     if (length < 0) sequence = 0, length = read_file("frame0", bytes, format.sizeimage);
-    buffer->index = sequence++ % BUFFERS;
+    buffer->flags = sequence++ > 0 && has_fault("flagged") ? V4L2_BUF_FLAG_ERROR : 0;
     buffer->bytesused = length;
     long written = pwrite(fd, bytes, format.sizeimage, buffer->index * BUFFER_SPACING);
     free(bytes);
@@ -118,7 +125,8 @@ static int control(int fd, unsigned request, void *argument) {
     switch (request) {
     case VIDIOC_QUERYCAP: {
         struct v4l2_capability *caps = argument;
-        strcpy((char *)caps->card, "Mock Camera");
+        // The kernel cuts a long name at 31 bytes.
+        strncpy((char *)caps->card, has_fault("long-name") ? "内蔵カメラ: 内蔵カメラ" : "Mock Camera", 31);
         caps->capabilities = caps->device_caps =
             V4L2_CAP_STREAMING | (nodes[fd] == METADATA ? V4L2_CAP_META_CAPTURE : V4L2_CAP_VIDEO_CAPTURE);
         return 0;
@@ -133,6 +141,7 @@ static int control(int fd, unsigned request, void *argument) {
         return list_size(argument);
     case VIDIOC_ENUM_FRAMEINTERVALS: {
         struct v4l2_frmivalenum *listed = argument;
+        if (has_fault("unlisted-rate")) return fail(ENOTTY);
         if (listed->index > (has_fault("ntsc-only") ? 0 : 1)) return fail(EINVAL);
         listed->type = V4L2_FRMIVAL_TYPE_DISCRETE;
         listed->discrete = listed->index ? (struct v4l2_fract){1, 30} : (struct v4l2_fract){1001, 30000};
@@ -144,12 +153,15 @@ static int control(int fd, unsigned request, void *argument) {
         ((struct v4l2_format *)argument)->fmt.pix = format;
         return 0;
     case VIDIOC_S_PARM:
+        if (has_fault("unlisted-rate")) return fail(ENOTTY);
         if (!has_fault("ntsc-only")) interval = ((struct v4l2_streamparm *)argument)->parm.capture.timeperframe;
         return 0;
     case VIDIOC_G_PARM:
         ((struct v4l2_streamparm *)argument)->parm.capture.timeperframe = interval;
         return 0;
     case VIDIOC_REQBUFS:
+        memset(is_queued, 0, sizeof is_queued);
+        is_stalled = false;
         streaming_fd = ((struct v4l2_requestbuffers *)argument)->count ? fd : -1;
         return 0;
     case VIDIOC_QUERYBUF: {
@@ -160,8 +172,14 @@ static int control(int fd, unsigned request, void *argument) {
     }
     case VIDIOC_DQBUF:
         return dequeue(fd, argument);
-    case VIDIOC_QBUF:
+    case VIDIOC_QBUF: {
+        unsigned index = ((struct v4l2_buffer *)argument)->index;
+        if (index >= BUFFERS || is_queued[index]) return fail(EINVAL);
+        is_queued[index] = true;
+        return 0;
+    }
     case VIDIOC_STREAMON:
+        return has_fault("slow-usb") && format.width == 1920 ? fail(ENOSPC) : 0;
     case VIDIOC_STREAMOFF:
         return 0;
     default:
@@ -200,6 +218,14 @@ int close(int fd) {
     if (is_ours(fd)) nodes[fd] = NOT_OURS;
     if (fd == streaming_fd) streaming_fd = -1;
     return REAL(close)(fd);
+}
+
+// A stall happens once, and lasts until the stream is set up again.
+int poll(struct pollfd *fds, unsigned long count, int timeout) {
+    if (count != 1 || !is_ours(fds->fd)) return REAL(poll)(fds, count, timeout);
+    char path[PATH_MAX];
+    if (has_fault("stall")) is_stalled = unlink(in_folder(path, "fault")) == 0;
+    return REAL(poll)(fds, is_stalled ? 0 : 1, timeout);
 }
 
 // The v4l crate makes its ioctls through `syscall`.

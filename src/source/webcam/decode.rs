@@ -2,13 +2,12 @@
 //! the camera reports.
 
 use anyhow::{Context, Result, ensure};
-use nokhwa::utils::FrameFormat;
 use zune_jpeg::{
     JpegDecoder,
     zune_core::{bytestream::ZCursor, colorspace, options::DecoderOptions},
 };
 
-use super::mode::Mode;
+use super::mode::{Encoding, Mode};
 use crate::frame::{ColorSpace, Layout, Picture, Size};
 
 const JPEG_START: [u8; 3] = [0xff, 0xd8, 0xff];
@@ -37,13 +36,14 @@ impl Decoder {
     }
 
     pub fn decode(&mut self, bytes: &[u8]) -> Result<Picture> {
+        ensure!(!bytes.is_empty(), "rejected by its driver");
         if bytes.starts_with(&JPEG_START) {
             return self.decode_jpeg(bytes);
         }
-        ensure!(self.mode.format != FrameFormat::MJPEG, "not a JPEG");
+        ensure!(self.mode.encoding != Encoding::Mjpeg, "not a JPEG");
         let (size, RawFormat { color, stride }) = (self.mode.size, self.raw);
         let mut layouts = [Layout::Yuyv(color), Layout::Nv12(color)];
-        if self.mode.format == FrameFormat::NV12 {
+        if self.mode.encoding == Encoding::Nv12 {
             layouts.reverse();
         }
         let is_exactly = |layout: &Layout| stride.is_none() && layout.byte_len(size) == bytes.len();
@@ -104,9 +104,9 @@ mod tests {
 
     use super::*;
 
-    fn decoder(format: FrameFormat, size: Size, stride: Option<usize>) -> Decoder {
+    fn decoder(encoding: Encoding, size: Size, stride: Option<usize>) -> Decoder {
         Decoder::new(
-            Mode { format, size, fps: 30.0 },
+            Mode { encoding, size, fps: 30.0 },
             RawFormat { color: ColorSpace::JPEG, stride },
         )
     }
@@ -122,12 +122,12 @@ mod tests {
 
     #[test]
     fn the_length_tells_the_format_and_padding_when_the_driver_does_not() {
-        let mut nv12 = decoder(FrameFormat::NV12, Size::new(2, 2), None);
+        let mut nv12 = decoder(Encoding::Nv12, Size::new(2, 2), None);
         assert_eq!(nv12.decode(b"ab..cd..UV..").unwrap().bytes(), b"abcdUV");
         assert!(matches!(nv12.decode(b"aUbVcUdV").unwrap().layout(), Layout::Yuyv(_)));
         assert!(nv12.decode(b"abcdU").is_err());
 
-        let mut full_hd = decoder(FrameFormat::NV12, Size::new(1920, 1080), None);
+        let mut full_hd = decoder(Encoding::Nv12, Size::new(1920, 1080), None);
         let padded = [vec![1; 1920 * 1080], vec![0; 1920 * 8], vec![2; 1920 * 544]].concat();
         assert!(!full_hd.decode(&padded).unwrap().bytes().contains(&0));
     }
@@ -137,7 +137,7 @@ mod tests {
         let size = Size::new(32, 32);
         let whole = jpeg(size);
         let unended = [&whole[..whole.len() - 2], &[0; 64]].concat();
-        let [mut sloppy, mut careful] = [(); 2].map(|()| decoder(FrameFormat::MJPEG, size, None));
+        let [mut sloppy, mut careful] = [(); 2].map(|()| decoder(Encoding::Mjpeg, size, None));
         careful.decode(&whole).unwrap();
         for tries in 0..2 * STRICT_TRIES {
             assert_eq!(sloppy.decode(&unended).is_ok(), tries >= STRICT_TRIES);
@@ -152,10 +152,10 @@ mod tests {
         fn any_raw_buffer_is_a_picture_or_an_error(
             (width, height, length) in (1..20_u32, 1..20_u32, 0..1000_usize),
             stride in prop::option::of(1..50_usize),
-            format in prop::sample::select(&[FrameFormat::YUYV, FrameFormat::NV12][..]),
+            encoding in prop::sample::select(&[Encoding::Yuyv, Encoding::Nv12][..]),
         ) {
             let size = Size::new(width, height);
-            if let Ok(picture) = decoder(format, size, stride).decode(&vec![0; length]) {
+            if let Ok(picture) = decoder(encoding, size, stride).decode(&vec![0; length]) {
                 prop_assert_eq!(picture.size(), size);
             }
         }
@@ -167,7 +167,7 @@ mod tests {
             let size = Size::new(32, 32);
             let mut bytes = jpeg(size);
             damage.into_iter().for_each(|(place, byte)| *place.get_mut(&mut bytes) = byte);
-            if let Ok(picture) = decoder(FrameFormat::MJPEG, size, None).decode(&bytes) {
+            if let Ok(picture) = decoder(Encoding::Mjpeg, size, None).decode(&bytes) {
                 prop_assert_eq!(picture.size(), size);
             }
         }

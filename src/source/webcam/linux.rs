@@ -1,35 +1,48 @@
-//! What nokhwa does not pass on from V4L2: which nodes are cameras, their modes without setting
-//! one, and a mode's stride and colours. The frames come through nokhwa, except at rates such
-//! as 29.97 fps, which it refuses.
+//! V4L2, through the `v4l` crate. nokhwa is built on it too, but drops the length and the error flag
+//! of a frame, cannot time a read out, and refuses rates such as 29.97 fps.
 
 use std::io;
 
-use anyhow::{Context, Result, ensure};
-use nokhwa::{
-    Buffer,
-    utils::{FrameFormat, Resolution},
-};
+use anyhow::{Result, ensure};
 use v4l::{
-    Device, Format, FourCC, Fraction, buffer,
+    Format, FourCC, Fraction, buffer,
     capability::Flags,
     format::{Colorspace, Quantization},
     frameinterval::FrameIntervalEnum,
     framesize::FrameSizeEnum,
-    io::{mmap::Stream, traits::CaptureStream},
+    io::{
+        mmap::Stream,
+        traits::{CaptureStream, Stream as _},
+    },
+    v4l_sys::v4l2_capability,
+    v4l2,
     video::{Capture, capture::Parameters},
 };
 
 use super::{
+    SILENCE_LIMIT,
     clock::clock,
     decode::RawFormat,
-    device::{Frames, through_nokhwa},
+    device::{BUSY, Device, Frames, UNPLUGGED},
     fit::DEFAULT_SIZE,
-    mode::{FORMATS, Mode},
+    mode::{Encoding, Mode},
 };
 use crate::{
     frame::{ColorSpace, Matrix, Range, Size},
     source::{CameraInfo, DEFAULT_FPS},
 };
+
+/// What an error with this in its text means.
+pub const CAUSES: &[(&str, &str)] = &[
+    ("(os error 13)", "permission was denied; run `sudo usermod -aG video $USER` and log in again"),
+    ("(os error 16)", BUSY),
+    ("(os error 19)", UNPLUGGED),
+    ("(os error 28)", "its USB port is overloaded; use another port or a smaller --size"),
+    // The whole text of v4l's timeout.
+    ("VIDIOC_DQBUF", "it sent nothing; plug it in again"),
+];
+
+const BUFFERS: u32 = 4;
 
 /// Permission is a matter of file modes, which opening checks.
 pub fn ask_permission() -> Result<()> {
@@ -57,79 +70,101 @@ pub fn list() -> Vec<CameraInfo> {
 
 /// `None` for a metadata node, an infrared sensor or a codec.
 fn camera_name(index: u32) -> io::Result<Option<String>> {
-    let device = Device::new(index as usize)?;
-    let caps = device.query_caps()?;
-    let is_codec = caps.capabilities.intersects(Flags::VIDEO_OUTPUT | Flags::VIDEO_M2M);
-    let formats = device.enum_formats()?;
-    let has_colour = formats.iter().any(|listed| FORMATS.map(fourcc).contains(&listed.fourcc));
+    let node = v4l::Device::new(index as usize)?;
+    let about = capability(&node)?;
+    let text = |bytes: &[u8]| {
+        let used = bytes.iter().take_while(|&&byte| byte != 0).count();
+        String::from_iter(bytes[..used].utf8_chunks().map(|chunk| chunk.valid()))
+    };
+    let is_output =
+        Flags::from(about.device_caps).intersects(Flags::VIDEO_OUTPUT | Flags::VIDEO_M2M);
     // A loopback device, such as a virtual camera, is an output too.
-    Ok((has_colour && (!is_codec || caps.driver.contains("loopback"))).then_some(caps.card))
+    let is_codec = is_output && !text(&about.driver).contains("loopback");
+    let formats = node.enum_formats()?;
+    let has_colour = formats.iter().any(|one| Encoding::ALL.map(fourcc).contains(&one.fourcc));
+    Ok((has_colour && !is_codec).then(|| text(&about.card)))
+}
+
+/// The kernel cuts a name at 31 bytes, even within a character, on which `query_caps` panics.
+#[allow(unsafe_code)]
+fn capability(node: &v4l::Device) -> io::Result<v4l2_capability> {
+    // SAFETY: the struct is all integers, and it is the one that this request fills.
+    unsafe {
+        let mut about: v4l2_capability = std::mem::zeroed();
+        v4l2::ioctl(node.handle().fd(), v4l2::vidioc::VIDIOC_QUERYCAP, (&raw mut about).cast())?;
+        Ok(about)
+    }
 }
 
 pub fn modes(index: u32) -> Result<Vec<Mode>> {
-    let device = Device::new(index as usize)?;
+    let node = v4l::Device::new(index as usize)?;
     let mut modes = Vec::new();
-    for format in FORMATS {
-        let listed = device.enum_framesizes(fourcc(format)).unwrap_or_default();
+    for encoding in Encoding::ALL {
+        let listed = node.enum_framesizes(fourcc(encoding)).unwrap_or_default();
         for size in listed.into_iter().flat_map(|listed| sizes(listed.size)) {
-            let rates = intervals(&device, format, size).into_iter().map(rate);
-            modes.extend(rates.map(|fps| Mode { format, size, fps }));
+            let rates = intervals(&node, encoding, size).into_iter().filter_map(rate);
+            modes.extend(rates.map(|fps| Mode { encoding, size, fps }));
         }
     }
     Ok(modes)
 }
 
-fn intervals(device: &Device, format: FrameFormat, size: Size) -> Vec<Fraction> {
-    let listed = device.enum_frameintervals(fourcc(format), size.width, size.height);
-    let intervals = listed.unwrap_or_default().into_iter().map(|listed| match listed.interval {
+/// The usual rate stands in for a range, and for a driver that lists none.
+fn intervals(node: &v4l::Device, encoding: Encoding, size: Size) -> Vec<Fraction> {
+    let usual = Fraction::new(1, DEFAULT_FPS as u32);
+    let Ok(listed) = node.enum_frameintervals(fourcc(encoding), size.width, size.height) else {
+        return vec![usual];
+    };
+    Vec::from_iter(listed.into_iter().map(|listed| match listed.interval {
         FrameIntervalEnum::Discrete(interval) => interval,
-        FrameIntervalEnum::Stepwise(_) => Fraction::new(1, DEFAULT_FPS as u32),
-    });
-    intervals.filter(|interval| interval.numerator > 0).collect()
+        FrameIntervalEnum::Stepwise(_) => usual,
+    }))
 }
 
-fn rate(interval: Fraction) -> f64 {
-    f64::from(interval.denominator) / f64::from(interval.numerator)
+fn rate(interval: Fraction) -> Option<f64> {
+    Some(f64::from(interval.denominator) / f64::from(interval.numerator))
+        .filter(|fps| fps.is_normal())
 }
 
 fn sizes(listed: FrameSizeEnum) -> Vec<Size> {
     match listed {
         FrameSizeEnum::Discrete(size) => vec![Size::new(size.width, size.height)],
         FrameSizeEnum::Stepwise(range) => {
-            vec![Size::new(640, 480), DEFAULT_SIZE, Size::new(range.max_width, range.max_height)]
+            let most = Size::new(range.max_width, range.max_height);
+            let fits = |size: &Size| size.width <= most.width && size.height <= most.height;
+            [Size::new(640, 480), DEFAULT_SIZE, most].into_iter().filter(fits).collect()
         }
     }
 }
 
-/// Sets the mode ahead of nokhwa, which cannot open a camera that another program left at
-/// 29.97 fps or in a format that it does not know.
-pub fn start(index: u32, mode: Mode) -> Result<(Frames, RawFormat)> {
-    let device = Device::new(index as usize)?;
-    let set =
-        device.set_format(&Format::new(mode.size.width, mode.size.height, fourcc(mode.format)))?;
-    ensure!(Size::new(set.width, set.height) == mode.size, "it refused its own size {}", mode.size);
+pub fn start(index: u32, mode: Mode) -> Result<(Device, RawFormat)> {
+    let (node, Mode { encoding, size, fps }) = (v4l::Device::new(index as usize)?, mode);
+    let set = node.set_format(&Format::new(size.width, size.height, fourcc(encoding)))?;
+    ensure!(
+        Size::new(set.width, set.height) == size && set.fourcc == fourcc(encoding),
+        "it refused its own mode {size}"
+    );
     // In the driver's own terms, since some do not round to the nearest.
-    let mut listed = intervals(&device, mode.format, mode.size).into_iter();
-    let interval = listed.find(|&one| rate(one) == mode.fps).context("its modes have changed")?;
-    // A camera with one fixed rate may refuse this.
-    _ = device.set_params(&Parameters::new(interval));
-    let frames = if device.params().is_ok_and(|set| set.interval.numerator == 1) {
-        drop(device);
-        through_nokhwa(index, mode)?
-    } else {
-        directly(&device, mode)?
-    };
-    Ok((frames, raw_format(&set)))
+    let listed = intervals(&node, encoding, size).into_iter().find(|&one| rate(one) == Some(fps));
+    // A camera with one fixed rate may refuse this, or keep its own.
+    _ = listed.map(|interval| node.set_params(&Parameters::new(interval)));
+    let fps = node.params().ok().and_then(|set| rate(set.interval)).unwrap_or(fps);
+    Ok((Device { frames: stream(&node)?, mode: Mode { fps, ..mode } }, raw_format(&set)))
 }
 
-fn directly(device: &Device, Mode { format, size, .. }: Mode) -> Result<Frames> {
-    let mut stream = Stream::new(device, buffer::Type::VideoCapture)?;
+fn stream(node: &v4l::Device) -> Result<Frames> {
+    let mut stream = Stream::with_buffers(node, buffer::Type::VideoCapture, BUFFERS)?;
+    stream.set_timeout(SILENCE_LIMIT);
+    // Only starting shows whether USB has room for the mode, so that is not left to the first read.
+    // That read queues buffer 0. A driver that granted fewer buffers refuses the rest.
+    (1..BUFFERS as usize).for_each(|index| _ = stream.queue(index));
+    stream.start()?;
     Ok(Box::new(move || {
-        let (bytes, about) = CaptureStream::next(&mut stream)?;
+        let (bytes, about) = stream.next()?;
         let is_damaged = about.flags.contains(buffer::Flags::ERROR);
         let used = if is_damaged { 0 } else { bytes.len().min(about.bytesused as usize) };
         let age = clock(libc::CLOCK_MONOTONIC).checked_sub(about.timestamp.into());
-        Ok((Buffer::new(Resolution::new(size.width, size.height), &bytes[..used], format), age))
+        Ok((bytes[..used].to_vec(), age))
     }))
 }
 
@@ -148,10 +183,10 @@ fn raw_format(set: &Format) -> RawFormat {
     RawFormat { color: ColorSpace { matrix, range }, stride }
 }
 
-fn fourcc(format: FrameFormat) -> FourCC {
-    FourCC::new(match format {
-        FrameFormat::MJPEG => b"MJPG",
-        FrameFormat::NV12 => b"NV12",
-        _ => b"YUYV",
+fn fourcc(encoding: Encoding) -> FourCC {
+    FourCC::new(match encoding {
+        Encoding::Nv12 => b"NV12",
+        Encoding::Yuyv => b"YUYV",
+        Encoding::Mjpeg => b"MJPG",
     })
 }

@@ -1,6 +1,6 @@
 //! The thread that owns a camera.
 //!
-//! A driver queues frames for a reader that is late, and a read has no timeout. So this thread does
+//! A driver queues frames for a reader that is late, and a read can hang. So this thread does
 //! nothing but read, and keeps only the newest frame. When the camera fails, it keeps trying to open
 //! it again. If it hangs, it is abandoned.
 

@@ -65,12 +65,16 @@ impl Mode {
                 plane(1, &|left, right| vec![left[0], right[0]]);
                 plane(2, &|[_, u, v], _| vec![u, v]);
             }
-            Format::Mjpeg => {
-                JpegEncoder::new_with_quality(&mut bytes, 95).encode_image(&card).unwrap();
-            }
+            Format::Mjpeg => return jpeg(&card),
         }
         bytes
     }
+}
+
+pub fn jpeg(image: &RgbImage) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    JpegEncoder::new_with_quality(&mut bytes, 95).encode_image(image).unwrap();
+    bytes
 }
 
 /// Two rows of flat patches, different from every side, with colours that a wrong matrix or range
@@ -158,8 +162,9 @@ impl Controls {
         _ = fs::remove_file(path(frames.len()));
     }
 
-    /// One of `busy`, `denied`, `hung`, `hung-opening`, `ntsc-only`, `renumbered` and `unplugged`, or
-    /// empty for none.
+    /// One of `busy`, `denied`, `flagged` (every frame but `frames[0]` is marked as damaged), `hung`,
+    /// `hung-opening`, `long-name`, `ntsc-only`, `renumbered`, `slow-usb`, `stall`, `unlisted-rate` and
+    /// `unplugged`, or empty for none.
     pub fn set_fault(&self, fault: &str) {
         fs::write(self.0.join("fault"), fault).unwrap();
     }
