@@ -97,9 +97,11 @@ impl ModelStore {
     fn missing(&self) -> Result<Vec<ModelFile>> {
         let mut wanted = Vec::new();
         for file in ModelFile::ALL {
+            // Asked first, or a file that another download has just put there would count as wrong.
+            let may_be_replaced = self.is_cache || !self.path(file).exists();
             match self.read(file) {
                 Ok(_) => {}
-                Err(error) if !self.is_cache && self.path(file).exists() => return Err(error),
+                Err(error) if !may_be_replaced => return Err(error),
                 Err(_) => wanted.push(file),
             }
         }
