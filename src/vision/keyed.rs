@@ -11,7 +11,10 @@ mod hand;
 use anyhow::Result;
 
 use super::{Stage, StageSpec, View, identity::Identities};
-use crate::frame::{Face, Findings, Hand, Mask, Size};
+use crate::frame::{
+    Face, Findings, Hand, Mask, Size,
+    stages::{FACE, GESTURE, SEGMENT},
+};
 use blob::Patch;
 
 /// Frames are read back at about this many pixels.
@@ -22,9 +25,9 @@ const LARGEST_HAND: f32 = 0.12;
 /// The `segment`, `face` and `gesture` stages.
 pub fn stages() -> Vec<StageSpec> {
     vec![
-        StageSpec::movable("segment", || Ok(Keyer)),
-        StageSpec::new("face", || Ok(Faces::default())).tracking_state(),
-        StageSpec::new("gesture", || Ok(Hands::default())).tracking_state(),
+        StageSpec::movable(SEGMENT, || Ok(Keyer)),
+        StageSpec::new(FACE, || Ok(Faces::default())).tracking_state(),
+        StageSpec::new(GESTURE, || Ok(Hands::default())).tracking_state(),
     ]
 }
 

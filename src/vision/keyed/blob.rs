@@ -5,7 +5,7 @@ use std::{cmp::Reverse, ops::Range};
 use glam::{IVec2, U8Vec4, Vec2, Vec3, ivec2};
 
 use super::{Image, color};
-use crate::vision::identity::Spot;
+use crate::{frame::places, vision::identity::Spot};
 
 /// The share of the picture below which skin is only a speck.
 const SMALLEST_PATCH: f32 = 0.002;
@@ -158,7 +158,7 @@ impl Patch {
 fn soft_centre(min: IVec2, max: IVec2, difference: impl Fn(IVec2) -> f32) -> Vec2 {
     /// Shading differs by less than the first, and a feature by more than the second.
     const RAMP: [f32; 2] = [20.0, 80.0];
-    let around = (min.y - 1..=max.y).flat_map(|y| (min.x - 1..=max.x).map(move |x| ivec2(x, y)));
+    let around = places(min - 1..max + 1);
     let weight = |at| difference(at).clamp(RAMP[0] + 0.01, RAMP[1]) - RAMP[0];
     let sum: Vec3 = around.map(|at| (at.as_vec2() + 0.5).extend(1.0) * weight(at)).sum();
     sum.truncate() / sum.z
