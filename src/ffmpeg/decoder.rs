@@ -9,12 +9,16 @@ use std::{
 
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
-use serde::Deserialize;
+use serde::{Deserialize, de::DeserializeOwned};
 
 use super::{Process, UNREADABLE, command, file_url, output_of};
 use crate::frame::{Matrix, Size};
 
 const EXIT_LIMIT: Duration = Duration::from_secs(1);
+/// A higher rate in a header is more often the tick of its clock than a rate of pictures.
+const HIGHEST_CREDIBLE_FPS: f64 = 240.5;
+/// Keeps a name such as `my%20dog.ppm` from being taken for a numbered series.
+const NO_SERIES: [&str; 2] = ["-pattern_type", "none"];
 
 /// Decodes one file, any number of times. One thread may cancel it while another reads.
 pub struct Decoder {
@@ -32,7 +36,7 @@ struct Job {
 impl Decoder {
     /// Examines the file. Pictures larger than `cover` will be shrunk until they just cover it.
     pub fn probe(path: &Path, cover: Option<Size>) -> Result<Self> {
-        let Probe { streams, format } = Probe::run(path)?;
+        let Probe { streams, format } = ask(path, &["-show_entries", Probe::ENTRIES])?;
         // ffmpeg would draw a text file as a terminal shows it.
         let stream = streams.first().filter(|_| format.format_name != "tty");
         let stream = stream.context("it holds no video, or is cut off")?;
@@ -50,9 +54,13 @@ impl Decoder {
             scaled_size(cover)
         );
         let mut command = command("ffmpeg");
+        // ffmpeg refuses this for any other format, where ffprobe passes over it.
+        if format.format_name == "image2" {
+            command.args(NO_SERIES);
+        }
         command.args(["-nostdin", "-i"]).arg(file_url(path));
         command.args(["-map", "0:V:0", "-vf", &filters]);
-        if let Some(fps) = stream.steady_rate() {
+        if let Some(fps) = stream.steady_rate(path)? {
             command.args(["-r", &fps.to_string()]);
         }
         command.args(["-f", "yuv4mpegpipe", "pipe:1"]).stdout(Stdio::piped());
@@ -120,25 +128,49 @@ struct Stream {
 }
 
 impl Probe {
-    fn run(path: &Path) -> Result<Self> {
-        const ENTRIES: &str =
-            "format=format_name:stream=color_space,color_range,r_frame_rate,avg_frame_rate";
-        let mut command = command("ffprobe");
-        command.args(["-select_streams", "V:0", "-show_entries", ENTRIES, "-of", "json"]);
-        let json = output_of(command.arg(file_url(path)), UNREADABLE)?;
-        serde_json::from_reader(BufReader::new(json)).context("ffprobe's answer makes no sense")
-    }
+    const ENTRIES: &str =
+        "format=format_name:stream=color_space,color_range,r_frame_rate,avg_frame_rate";
 }
 
 impl Stream {
     /// The mean rate of a clip whose rate varies widely. Left to itself, ffmpeg would repeat
     /// pictures to fill a rate on which every timestamp falls.
-    fn steady_rate(&self) -> Option<f64> {
+    fn steady_rate(&self, path: &Path) -> Result<Option<f64>> {
         let rate = |ratio: &str| {
             let (frames, seconds) = ratio.split_once('/')?;
             Some(frames.parse::<f64>().ok()? / seconds.parse::<f64>().ok()?)
         };
-        let (finest, mean) = (rate(&self.r_frame_rate)?, rate(&self.avg_frame_rate)?);
-        (mean > 0.0 && finest > 60.5 && finest > 1.5 * mean).then_some(mean)
+        let Some(finest) = rate(&self.r_frame_rate).filter(|&fps| fps > 60.5) else {
+            return Ok(None);
+        };
+        let mean = match rate(&self.avg_frame_rate) {
+            Some(mean) if mean > 0.0 && mean < HIGHEST_CREDIBLE_FPS => Some(mean),
+            // What was recorded as a stream, as in a browser, names no rate.
+            _ => opening_rate(path)?,
+        };
+        Ok(mean.filter(|mean| finest > 1.5 * mean))
     }
+}
+
+/// The usual rate of a clip's first pictures, by their timestamps.
+fn opening_rate(path: &Path) -> Result<Option<f64>> {
+    let answer: serde_json::Value =
+        ask(path, &["-show_entries", "packet=pts_time", "-read_intervals", "%+#200"])?;
+    let packets = answer["packets"].as_array().into_iter().flatten();
+    let mut times: Vec<f64> =
+        packets.filter_map(|packet| packet["pts_time"].as_str()?.parse().ok()).collect();
+    times.sort_by(f64::total_cmp);
+    // A span of several pictures evens out jitter, and the median one leaves out pauses.
+    let steps = (times.len() / 4).clamp(1, 10);
+    let mut spans: Vec<_> = times.windows(steps + 1).map(|run| run[steps] - run[0]).collect();
+    spans.sort_by(f64::total_cmp);
+    Ok(spans.get(spans.len() / 2).map(|span| steps as f64 / span))
+}
+
+/// What ffprobe says of a file's first video stream.
+fn ask<T: DeserializeOwned>(path: &Path, question: &[&str]) -> Result<T> {
+    let mut command = command("ffprobe");
+    command.args(["-select_streams", "V:0", "-of", "json"]).args(NO_SERIES).args(question);
+    let json = output_of(command.arg(file_url(path)), UNREADABLE)?;
+    serde_json::from_reader(BufReader::new(json)).context("ffprobe's answer makes no sense")
 }

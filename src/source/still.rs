@@ -2,8 +2,8 @@
 
 use std::{fs::File, io::BufReader, sync::Arc};
 
-use anyhow::{Context, Result};
-use image::{DynamicImage, ImageDecoder, ImageReader, RgbaImage};
+use anyhow::{Result, anyhow};
+use image::{DynamicImage, ImageDecoder, ImageError, ImageReader, RgbaImage};
 
 use super::{DEFAULT_FPS, Delivery, Info, Request, Source, check_size};
 use crate::frame::{Layout, Picture, Size};
@@ -44,13 +44,16 @@ impl Source for Still {
 }
 
 fn read_upright(file: File) -> Result<RgbaImage> {
-    const DAMAGED: &str = "the picture is damaged; save or copy it again";
+    // Its text has its causes in it already, and may end in a line break.
+    let damaged = |error: ImageError| {
+        anyhow!("the picture is damaged ({}); save or copy it again", error.to_string().trim())
+    };
     let reader = ImageReader::new(BufReader::new(file)).with_guessed_format()?;
-    let mut decoder = reader.into_decoder().context(DAMAGED)?;
+    let mut decoder = reader.into_decoder().map_err(damaged)?;
     let (width, height) = decoder.dimensions();
     check_size(Size::new(width, height))?;
-    let orientation = decoder.orientation().context(DAMAGED)?;
-    let mut image = DynamicImage::from_decoder(decoder).context(DAMAGED)?;
+    let orientation = decoder.orientation().map_err(damaged)?;
+    let mut image = DynamicImage::from_decoder(decoder).map_err(damaged)?;
     image.apply_orientation(orientation);
     Ok(image.into_rgba8())
 }

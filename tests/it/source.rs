@@ -57,7 +57,7 @@ pub fn in_own_process(prepare: impl FnOnce(&mut Command)) -> bool {
     false
 }
 
-fn ffmpeg(input: &[&str], options: &str, output: &Path) {
+pub fn ffmpeg(input: &[&str], options: &str, output: &Path) {
     let mut command = Command::new("ffmpeg");
     command.args(["-v", "error", "-nostdin", "-y"]).args(input).args(options.split_whitespace());
     assert!(command.arg(format!("file:{}", output.display())).status().unwrap().success());
@@ -162,12 +162,34 @@ fn odd_sizes_wide_pixels_and_awkward_names_play() {
 }
 
 #[test]
+fn a_still_is_not_taken_for_a_numbered_series() {
+    let folder = TempDir::new().unwrap();
+    for end in ["ppm", "tga"] {
+        let named = folder.path().join(format!("my%20dog.{end}"));
+        fs::rename(make(&folder, &format!("a.{end}"), QUARTERS, "-frames:v 1"), &named).unwrap();
+        assert_eq!(play_once(&named).1.len(), 1, "{end}");
+    }
+}
+
+#[test]
 fn a_variable_rate_clip_keeps_its_duration() {
     let folder = TempDir::new().unwrap();
     let graph = "testsrc=s=64x48:r=120:d=2,select='lt(n,24)+not(mod(n+1,8))'";
     let (info, pictures) = play_once(&make(&folder, "vfr.mp4", graph, "-vsync vfr -bf 0"));
     assert!(info.fps < 60.0, "{} fps", info.fps);
     assert!((pictures.len() as f64 / info.fps - 2.0).abs() < 0.15, "{} pictures", pictures.len());
+}
+
+#[test]
+fn a_clip_with_uneven_timestamps_and_no_rate_plays_at_its_pictures_rate() {
+    let folder = TempDir::new().unwrap();
+    let graph = "testsrc=s=64x48:r=30:d=3,settb=1/1000,setpts='N*33.3+random(0)*12'";
+    let options = "-vsync passthrough -enc_time_base 1/1000 -bf 0";
+    let (timed, stream) = (make(&folder, "a.mp4", graph, options), folder.path().join("a.ts"));
+    ffmpeg(&["-i", timed.to_str().unwrap()], "-c copy", &stream);
+    let (info, pictures) = play_once(&stream);
+    assert!((info.fps - 30.0).abs() < 1.0, "{} fps", info.fps);
+    assert!(pictures.len().abs_diff(90) < 4, "{} pictures", pictures.len());
 }
 
 #[test]
@@ -205,14 +227,18 @@ fn unplayable_files_say_why() {
         ("text.mp4", b"not a video at all", "not a video"),
         ("notes.txt", &b"some notes\n".repeat(200), "no video"),
         ("cut.png", b"\x89PNG\r\n\x1a\n\0\0", "damaged"),
+        ("cut.jpg", b"\xff\xd8\xff\xe0\0\x10JFIF\0", "damaged"),
         ("header.y4m", b"YUV4MPEG2 W4 H4 F30:1\n", "no whole picture"),
         ("junk.y4m", b"YUV4MPEG2 W4 H4 F30:1\njunk\n", "damaged"),
+        ("slow.y4m", b"YUV4MPEG2 W2 H2 F1:999999\nFRAME\n123456", "--fps"),
+        ("fast.y4m", b"YUV4MPEG2 W2 H2 F999999:1\nFRAME\n123456", "--fps"),
         ("huge.y4m", b"YUV4MPEG2 W9000 H4 F30:1\n", "1 to 8192"),
     ] {
         let path = folder.path().join(name);
         fs::write(&path, bytes).unwrap();
         let message = refusal(&path);
         assert!(message.contains(name) && message.contains(cause), "{message}");
+        assert_eq!(message.lines().count(), 1, "{message}");
     }
     assert!(refusal(&make(&folder, "sound.wav", "sine=d=0.1", "")).contains("no video"));
     assert!(refusal(&folder.path().join("webcma")).contains("no such file"));
