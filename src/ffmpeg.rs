@@ -21,6 +21,8 @@ use anyhow::{Context, Result, anyhow, bail};
 pub(crate) use decoder::Decoder;
 pub use encoder::Encoder;
 
+use crate::interrupt;
+
 const HOW_TO_INSTALL: &str = "install it with `sudo apt install ffmpeg`, `brew install ffmpeg` \
     or `winget install ffmpeg`, or use a .y4m file, which needs no other program";
 
@@ -47,7 +49,9 @@ pub(crate) fn to_png(still: &Path) -> Result<File> {
 /// Runs `command` to its end, and returns what it printed. If it fails, that means `failure`.
 fn output_of(command: &mut Command, failure: &'static str) -> Result<File> {
     let mut output = tempfile::tempfile().context("cannot make a temporary file")?;
-    Process::spawn(command.stdout(output.try_clone()?))?.wait(ANSWER_LIMIT).context(failure)?;
+    let mut process = Process::spawn(command.stdout(output.try_clone()?))?;
+    let ended = process.wait_unless(ANSWER_LIMIT, || interrupt::check().is_err());
+    ended.or_else(|error| interrupt::check().and(Err(error.context(failure))))?;
     output.rewind()?;
     Ok(output)
 }
@@ -99,8 +103,12 @@ impl Process {
 
     /// Waits for it to succeed.
     fn wait(&mut self, limit: Duration) -> Result<()> {
+        self.wait_unless(limit, || false)
+    }
+
+    fn wait_unless(&mut self, limit: Duration, gives_up: impl Fn() -> bool) -> Result<()> {
         let deadline = Instant::now() + limit;
-        while Instant::now() < deadline {
+        while Instant::now() < deadline && !gives_up() {
             match self.child.try_wait()? {
                 None => thread::sleep(Duration::from_millis(2)),
                 Some(status) if status.success() => return Ok(()),

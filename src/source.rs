@@ -17,7 +17,10 @@ pub use webcam::camera2::{set_camera_allowed, set_display_rotation};
 #[cfg(any(target_os = "android", test))]
 pub use webcam::sensor::Rotation;
 
-use crate::frame::{Picture, Size};
+use crate::{
+    frame::{Picture, Size},
+    profile::Rate,
+};
 
 /// The rate of whatever has none of its own.
 const DEFAULT_FPS: f64 = 30.0;
@@ -154,7 +157,7 @@ pub fn open(origin: &Origin, request: &Request) -> Result<Box<dyn Source>> {
         check_size(size)?;
     }
     if let Some(fps) = request.fps {
-        ensure!(fps.is_finite() && fps > 0.0, "the frame rate must be above 0, not {fps}");
+        check_rate(fps)?;
     }
     match origin {
         Origin::Webcam(index) => webcam::open(*index, request),
@@ -176,6 +179,10 @@ pub fn camera_modes(index: Option<u32>) -> Result<Vec<(Size, u32)>> {
     modes.sort_by_key(|&(size, fps)| std::cmp::Reverse((size.width, size.height, fps)));
     modes.dedup();
     Ok(modes)
+}
+
+fn check_rate(fps: f64) -> Result<()> {
+    Rate::try_from(fps).map(drop).map_err(anyhow::Error::msg)
 }
 
 fn check_size(size: Size) -> Result<()> {

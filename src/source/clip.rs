@@ -17,10 +17,11 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-use super::{DEFAULT_FPS, Delivery, Info, PATIENCE, Request, Source, check_size};
+use super::{DEFAULT_FPS, Delivery, Info, PATIENCE, Request, Source, check_rate, check_size};
 use crate::{
     ffmpeg::Decoder,
     frame::{ColorSpace, Layout, Matrix, Picture, Range, Size},
+    interrupt,
 };
 
 /// How far ahead pictures are decoded: several times what ffmpeg takes to start.
@@ -43,6 +44,7 @@ impl Clip {
         let input = CancelOnDrop(Arc::new(Input::choose(path, request.size)?));
         let pass = Pass::start_within(&input.0, STALL_LIMIT)?;
         let fps = request.fps.or(input.0.is_video().then_some(pass.fps())).unwrap_or(DEFAULT_FPS);
+        check_rate(fps).context("its rate cannot be played; give one with --fps")?;
         let info = Info { name, size: pass.size, fps, live: false, endless: request.looping };
 
         let (sender, pictures) = mpsc::sync_channel((fps * SECONDS_AHEAD).clamp(2.0, 30.0) as _);
@@ -162,7 +164,7 @@ impl Pass {
     fn start_within(input: &Arc<Input>, limit: Duration) -> Result<Self> {
         let (input, (sender, started)) = (input.clone(), mpsc::channel());
         thread::Builder::new().spawn(move || _ = sender.send(Self::start(&input)))?;
-        started.recv_timeout(limit).unwrap_or_else(|_| Err(anyhow!(STALLED)))
+        interrupt::receive(&started, limit)?.context(STALLED)?
     }
 
     fn start(input: &Arc<Input>) -> Result<Self> {

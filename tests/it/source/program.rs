@@ -106,7 +106,7 @@ fn every_command_takes_any_name_for_its_inputs_and_outputs() {
 
 #[cfg(target_os = "linux")]
 mod linux {
-    use std::io;
+    use std::{io, os::unix::fs::PermissionsExt};
 
     use super::*;
     use crate::program::running::{Running, exists, kill};
@@ -131,6 +131,27 @@ mod linux {
             assert!(running.run()["frames"].as_u64() > Some(0) && sandbox.path("t.json").exists());
             let is_earlier = fs::read(sandbox.path("v.mp4")).unwrap() == b"earlier";
             assert_eq!(is_earlier, victim == "pipe:0");
+        }
+    }
+
+    #[test]
+    fn an_interruption_stops_an_ffprobe_or_ffmpeg_that_hangs_on_opening() {
+        const PROBE: &str = r#"echo '{"streams": [{}], "format": {"format_name": "mov"}}'"#;
+        const HANG: &str = ": >hung; exec /bin/sleep 200";
+        for probe in [HANG, PROBE] {
+            let sandbox = Sandbox::new();
+            for (program, script) in [("ffprobe", probe), ("ffmpeg", HANG)] {
+                sandbox.write(program, &format!("#!/bin/sh\n{script}"));
+                fs::set_permissions(sandbox.path(program), fs::Permissions::from_mode(0o755))
+                    .unwrap();
+            }
+            sandbox.write("v.mp4", "anything");
+            let mut command = sandbox.command(&format!("{RUN} --source v.mp4"));
+            let mut running = Running::start(&sandbox, command.env("PATH", sandbox.path("")));
+            running.until("hang", || sandbox.path("hung").exists().then_some(()));
+            let hung = running.children().remove(0);
+            running.assert_quits();
+            assert!(!exists(&hung) && !sandbox.read("err").contains("damaged"));
         }
     }
 
