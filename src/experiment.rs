@@ -5,6 +5,7 @@
 
 mod calibration;
 mod comparison;
+mod costs;
 mod files;
 mod misalignment;
 mod recording;
@@ -16,8 +17,9 @@ use std::fmt;
 
 pub use calibration::Calibration;
 pub use comparison::{Compared, Comparison, Trial};
+pub use costs::Costs;
 pub use files::{RunFiles, RunLabel, RunPaths};
-pub use misalignment::{mask_error, sticker_error};
+pub use misalignment::mask_error;
 pub use recording::Recording;
 pub use reference::{Examiner, Reference};
 pub use review::Review;

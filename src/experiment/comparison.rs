@@ -4,14 +4,12 @@ use std::ops::ControlFlow;
 
 use anyhow::{Context, Result};
 
-use super::{
-    Examiner, Phase, Progress, Recording, Reference, RunFiles, RunLabel, Showing, described,
-};
+use super::{Examiner, Phase, Progress, Recording, Reference, RunFiles, Showing};
 use crate::{
     frame::Name,
     gl::ContextPool,
     pipeline::{self, Outputs, Pace, Pipeline, Settings},
-    report::{Excerpt, Kind, Report, Run},
+    report::{Excerpt, Report, Run},
     schedule::Schedule,
     timeline::{Detail, Event, Sink},
 };
@@ -178,13 +176,7 @@ impl Stand<'_> {
         let Self { recording, contexts, files, compared } = self;
         let mut pipeline =
             Pipeline::start(settings, recording.replay(), contexts, Outputs::default())?;
-        let label = RunLabel {
-            schedule: &pipeline.outcome().schedule,
-            kind: Kind::of_real_run(&settings.profile),
-            faces: settings.charged_faces(),
-            repeat,
-        };
-        files.begin_run(&label, &described(pipeline.settings(), &pipeline.outcome()));
+        files.begin_real_run(pipeline.settings(), &pipeline.outcome(), repeat);
 
         let (mut showing, mut excerpt) = (Showing::default(), Excerpt::default());
         let (mut cancelled, notices) = (false, Notices(&mut compared.notices));

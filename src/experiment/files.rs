@@ -10,6 +10,7 @@ use anyhow::{Context, Result};
 
 use crate::{
     files::Output,
+    pipeline::{Outcome, Settings},
     report::{self, Kind},
     timeline::{ChromeTrace, Detail, DetectionLines, Event, FrameCsv, Sink},
 };
@@ -80,6 +81,13 @@ impl RunFiles {
         if let Some((csv, _)) = &mut self.csv {
             csv.begin_run(label.schedule, label.faces, label.repeat + 1);
         }
+    }
+
+    /// The same for a pipeline's run, of which this is the `repeat`, from 0.
+    pub fn begin_real_run(&mut self, settings: &Settings, outcome: &Outcome, repeat: usize) {
+        let (kind, faces) = (Kind::of_real_run(&settings.profile), settings.charged_faces());
+        let label = RunLabel { schedule: &outcome.schedule, kind, faces, repeat };
+        self.begin_run(&label, &super::described(settings, outcome));
     }
 
     /// Puts every file that could be written in place, and returns the first error.

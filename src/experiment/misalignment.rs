@@ -36,7 +36,7 @@ fn resized(mask: &Mask, size: Size) -> GrayImage {
 }
 
 /// The mean offset of `used` from the landmarks of `truth`, in its eye distances, in a picture of `size`.
-pub fn sticker_error(used: &[Point], truth: &Face, size: Size) -> Option<f64> {
+fn sticker_error(used: &[Point], truth: &Face, size: Size) -> Option<f64> {
     let pixels = |a: Point, b: Point| f64::from(((a - b) * size.as_vec2()).length());
     let eyes = pixels(truth.feature(Feature::LeftEye), truth.feature(Feature::RightEye));
     let offsets = used.iter().zip(&truth.landmarks).map(|(&used, &truth)| pixels(used, truth));
@@ -73,7 +73,7 @@ impl Reference {
     }
 
     /// How far the mask that `shown` was drawn with is from its own.
-    pub fn mask_error(&self, shown: &ShownFrame) -> Option<f64> {
+    fn mask_error(&self, shown: &ShownFrame) -> Option<f64> {
         self.masks(shown).map(|[used, truth]| mask_error(used, truth))
     }
 
@@ -83,7 +83,7 @@ impl Reference {
 
     /// The mean over the faces that are in both the frame shown and the frame that was analysed. Both
     /// sides come from the reference, because a tracker that saw other frames gives other landmarks.
-    pub fn sticker_error(&self, shown: &ShownFrame, size: Size) -> Option<f64> {
+    fn sticker_error(&self, shown: &ShownFrame, size: Size) -> Option<f64> {
         let faces = |frame| self.at(frame)?.faces.as_ref();
         let (stale, truth) =
             (faces(shown.presented.detect_frame?)?, faces(shown.presented.frame.id)?);

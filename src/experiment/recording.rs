@@ -23,10 +23,10 @@ pub struct Recording {
 
 impl Recording {
     /// Room for 10 s of 1080p video, or 25 s of 720p.
-    pub const DEFAULT_CAP: usize = 1 << 30;
+    const DEFAULT_CAP: usize = 1 << 30;
 
-    /// Opens the source that `settings` name, and [captures](Recording::capture) it under the default
-    /// cap. On macOS, call it on the main thread.
+    /// Opens the source that `settings` name, and [captures](Recording::capture) it in at most
+    /// 1 GiB. On macOS, call it on the main thread.
     pub fn open(
         settings: &Settings,
         progress: &mut dyn FnMut(Progress) -> ControlFlow<()>,

@@ -47,22 +47,8 @@ impl Examiner {
         id: FrameId,
         time: Duration,
     ) -> Result<Findings> {
-        let mut slot = self.camera.take();
-        let camera = Texture::reuse(gl, &mut slot, size, Format::Rgba8)?;
+        let camera = Texture::reuse(gl, &mut self.camera, size, Format::Rgba8)?;
         self.uploader.upload(gl, picture, camera)?;
-        let findings = self.examine_texture(gl, camera, id, time);
-        self.camera = slot;
-        findings
-    }
-
-    /// What is in a frame that is on the GPU already.
-    pub fn examine_texture(
-        &mut self,
-        gl: &Gl,
-        camera: &Texture,
-        id: FrameId,
-        time: Duration,
-    ) -> Result<Findings> {
         let mut findings = Findings::default();
         for (name, stage) in &mut self.stages {
             stage
@@ -119,7 +105,7 @@ impl Reference {
     }
 
     /// Says that the source starts again after `period` frames.
-    pub fn looping_after(self, period: u64) -> Self {
+    pub(super) fn looping_after(self, period: u64) -> Self {
         Self { period: Some(period), ..self }
     }
 
