@@ -31,7 +31,7 @@ use clap_complete::Shell;
 use crate::{
     files::{Output, UnknownName},
     interrupt,
-    report::Report,
+    report::{Report, printable},
     timeline::{Detail, Event, Sink},
     ui::Launch,
     vision::models::{self, ModelStore},
@@ -96,7 +96,14 @@ enum Exit {
 /// Runs the program.
 pub fn main() -> ExitCode {
     let cli = Cli::parse_from(env::args_os().map(shield_path));
-    let result = match cli.command.unwrap_or(Command::Run(Box::new(cli.run))) {
+    let command = cli.command.unwrap_or(Command::Run(Box::new(cli.run)));
+    let result = handle_signals().and_then(|()| execute(command));
+    discard_unfinished();
+    exit_status(result).into()
+}
+
+fn execute(command: Command) -> Result<()> {
+    match command {
         Command::Run(args) => run::main(&args),
         Command::Compare(args) => compare::main(&args),
         Command::Simulate(args) => simulate::main(&args),
@@ -107,18 +114,21 @@ pub fn main() -> ExitCode {
         Command::Models(args) => fetch_models(args),
         Command::Doctor(args) => doctor::main(args),
         Command::Completions { shell } => print_completions(shell),
-    };
-    models::abandon_downloads();
-    exit_status(result).into()
+    }
 }
 
-/// Does `framelab run OPTIONS` in a window that `show` makes, as an app must. It never exits the process.
+/// Does `framelab run OPTIONS` in a window that `show` makes, as an app must. A wrong call does not
+/// exit the process, and a camera that will not start gives way to the demo.
 pub fn run_in_window(
     options: Vec<OsString>,
     show: impl FnOnce(Launch) -> (Option<Report>, Result<()>),
 ) -> Result<()> {
     match Cli::try_parse_from([OsString::from("framelab")].into_iter().chain(options)) {
-        Ok(Cli { command: None, run }) if !run.headless => run::main_with(&run, || Some(show)),
+        Ok(Cli { command: None, run }) if !run.headless => {
+            handle_signals()?;
+            let show = |launch| show(Launch { demo_stands_in: true, ..launch });
+            run::main_with(&run, || Ok(Some(show)))
+        }
         Ok(_) => {
             bail!(Exit::WrongCall("the app only runs a window; use `scripts/android shell`".into()))
         }
@@ -160,7 +170,7 @@ fn print_completions(shell: Shell) -> Result<()> {
 }
 
 fn fetch_models(args: options::Models) -> Result<()> {
-    catch_interrupts()?;
+    catch_interrupts();
     let store = ModelStore::new(args.models)?;
     store.ensure()?;
     print(&format!("The models are verified, in {}\n", store.folder().display()))
@@ -168,7 +178,9 @@ fn fetch_models(args: options::Models) -> Result<()> {
 
 /// Tells the user something. With standard error gone, there is nobody to tell.
 fn notice(text: &str) {
-    _ = writeln!(io::stderr(), "{text}");
+    // A message may quote a file, which must not get to control the terminal.
+    let lines = text.lines().map(|line| printable(&line.replace('\t', " ")) + "\n");
+    _ = io::stderr().write_all(String::from_iter(lines).as_bytes());
 }
 
 /// Prints a result. A reader that has seen enough, such as `head`, is no failure.
@@ -196,15 +208,28 @@ impl Sink for Notices {
     }
 }
 
-/// From now on Ctrl-C and SIGTERM only set the returned flag, so that files can be finished. A second
-/// one ends the program.
-fn catch_interrupts() -> Result<&'static AtomicBool> {
-    ctrlc::set_handler(|| {
-        if interrupt::REQUESTED.swap(true, Ordering::Relaxed) {
-            models::abandon_downloads();
-            Output::discard_all();
+/// Whether the command looks out for an interruption, and then ends by itself.
+static CATCHES_INTERRUPTS: AtomicBool = AtomicBool::new(false);
+
+/// Has Ctrl-C and SIGTERM end the program, with no draft left behind.
+fn handle_signals() -> Result<()> {
+    Ok(ctrlc::set_handler(|| {
+        let is_second = interrupt::REQUESTED.swap(true, Ordering::Relaxed);
+        if is_second || !CATCHES_INTERRUPTS.load(Ordering::Relaxed) {
+            discard_unfinished();
             std::process::exit(1);
         }
-    })?;
-    Ok(&interrupt::REQUESTED)
+    })?)
+}
+
+/// From now on the first of those only sets the returned flag, so that files can be finished.
+fn catch_interrupts() -> &'static AtomicBool {
+    CATCHES_INTERRUPTS.store(true, Ordering::Relaxed);
+    &interrupt::REQUESTED
+}
+
+/// Removes the files of threads that the exit is about to cut off.
+fn discard_unfinished() {
+    models::abandon_downloads();
+    Output::discard_all();
 }

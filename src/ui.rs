@@ -27,9 +27,9 @@ mod theme;
 mod touch;
 mod viewer;
 
-use std::{path::PathBuf, sync::atomic::AtomicBool};
+use std::{panic, path::PathBuf, sync::atomic::AtomicBool};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 pub use app::App;
 use winit::event_loop::EventLoop;
 
@@ -49,6 +49,17 @@ pub struct Launch {
     pub layout: Option<PathBuf>,
     /// Closes the window once it is set.
     pub quit: &'static AtomicBool,
+    /// Whether the demo runs if a camera fails before its first frame. Otherwise the window closes with
+    /// the error, which only somebody at a terminal would see.
+    pub demo_stands_in: bool,
+}
+
+/// The way to the display, if there is one. A process gets one try.
+pub fn event_loop() -> Result<Option<EventLoop<()>>> {
+    // winit panics if it cannot load a keyboard library.
+    panic::catch_unwind(|| EventLoop::new().ok()).map_err(|_| {
+        anyhow!("a library is missing; install it, as with `apt install libxkbcommon-x11-0`")
+    })
 }
 
 /// Runs the window until it is closed. Returns the report since the last change of a setting, if a

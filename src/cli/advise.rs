@@ -37,20 +37,19 @@ pub struct Args {
 
 pub fn main(args: &Args) -> Result<()> {
     let (simulation, goal) = (args.model.simulation(args.faces)?, args.limits.goal());
-    let current = args.current.as_deref().map(Schedule::find).transpose()?;
+    let current = args.current.as_deref().map(|name| Schedule::find(name.trim())).transpose()?;
     if current.as_ref().is_some_and(|current| current.auto.is_some()) {
         return Err(Exit::WrongCall("--current needs a fixed schedule, not `auto`".into()).into());
     }
-    let inputs: Vec<_> =
-        args.current.iter().chain([&args.model.device.profile]).map(PathBuf::from).collect();
-    args.outputs.check(std::slice::from_ref(&args.out), &inputs)?;
+    args.outputs
+        .check(std::slice::from_ref(&args.out), &args.model.device.inputs(&args.current))?;
     let page = args.outputs.page.reserve()?;
+    let out = args.out.as_deref().map(Output::new).transpose()?;
     let advice = match &current {
         Some(current) => simulation.advise_on(current, &goal)?,
         None => simulation.advise(&goal),
     };
 
-    let out = args.out.as_deref().map(Output::new).transpose()?;
     let paths = args.outputs.paths();
     let mut runner = Runner::new(&paths, args.model.described(&simulation))?;
     let mut shown: Vec<_> = advice.front.iter().map(|choice| &choice.schedule).collect();

@@ -68,12 +68,12 @@ fn from_run(args: &Args) -> Result<()> {
         ..args.work.settings(&args.device)?
     };
     let mut inputs = options::inputs(&settings);
-    inputs.push(PathBuf::from(&args.device.profile));
+    inputs.extend(args.device.inputs([]));
     options::check_outputs([&Some(args.out.clone())], &inputs)?;
     let output = Output::new(&args.out)?;
 
     let (contexts, mut bar) =
-        (ContextPool::headless(settings.contexts())?, Bar::new(catch_interrupts()?));
+        (ContextPool::headless(settings.contexts())?, Bar::new(catch_interrupts()));
     let mut calibration = Calibration::default();
     args.loads.for_each(&settings, &mut bar, |settings, recording, bar| {
         calibration.measure(&settings, recording, &contexts, &mut |progress| bar.show(progress))
@@ -82,7 +82,7 @@ fn from_run(args: &Args) -> Result<()> {
 
     output.commit_bytes(calibration.profile()?.to_toml().as_bytes())?;
     calibration.report().map_or(Ok(()), |report| print_report(report, args.json))?;
-    notice(&format!("Wrote {0}. Next: framelab advise --profile {0}", args.out.display()));
+    notice(&format!("Wrote {0}. Next: framelab advise --profile {0}", as_typed(&args.out)));
     Ok(())
 }
 
@@ -118,11 +118,15 @@ fn from_trace(args: &Args, path: &Path) -> Result<()> {
         print(&format!("{observed}\n{check}\n"))?;
     }
     model.fit.warning().inspect(|warning| notice(warning));
-    let [profile, schedule] =
-        [&args.out, &schedule_out].map(|path| printable(&quoted(&path.to_string_lossy())));
+    let (profile, schedule) = (as_typed(&args.out), as_typed(&schedule_out));
     notice(&format!(
         "Wrote {profile} and {schedule}. Next:\n  \
          framelab advise --profile {profile} --current {schedule}"
     ));
     Ok(())
+}
+
+/// `path` as one word of a command.
+fn as_typed(path: &Path) -> String {
+    printable(&quoted(&path.to_string_lossy()))
 }

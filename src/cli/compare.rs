@@ -1,7 +1,5 @@
 //! `framelab compare`.
 
-use std::path::PathBuf;
-
 use anyhow::{Result, bail, ensure};
 
 use super::{
@@ -43,7 +41,7 @@ impl Args {
             ..self.work.settings(&self.device)?
         };
         let mut inputs = options::inputs(&settings);
-        inputs.extend(self.schedule.iter().chain([&self.device.profile]).map(PathBuf::from));
+        inputs.extend(self.device.inputs(&self.schedule));
         self.outputs.check(&[], &inputs)?;
         Ok(Comparison { settings, schedules, repeats: self.repeat.into() })
     }
@@ -54,7 +52,7 @@ pub fn main(args: &Args) -> Result<()> {
     let paths = args.outputs.paths();
     let (mut files, page) = (RunFiles::create(&paths)?, args.outputs.page.reserve()?);
     let (contexts, mut bar) =
-        (ContextPool::headless(comparison.contexts())?, Bar::new(catch_interrupts()?));
+        (ContextPool::headless(comparison.contexts())?, Bar::new(catch_interrupts()));
 
     let mut reports = Vec::new();
     let result = args.loads.for_each(&comparison.settings, &mut bar, |settings, recording, bar| {

@@ -1,9 +1,6 @@
 //! `framelab doctor`: what this machine has, and the fix for what it lacks. It downloads nothing.
 
-use std::panic;
-
 use anyhow::{Result, anyhow, ensure};
-use winit::event_loop::EventLoop;
 
 use super::{options, print};
 use crate::{
@@ -12,6 +9,7 @@ use crate::{
     gl::ContextPool,
     report::{Environment, printable},
     source::{self, CameraInfo, Delivery, Origin, Request},
+    ui,
     vision::models::ModelStore,
 };
 
@@ -105,12 +103,8 @@ fn graphics() -> Result<Vec<Finding>> {
 }
 
 fn display() -> Result<String> {
-    // winit panics if it cannot load a keyboard library.
-    let connected = panic::catch_unwind(|| EventLoop::new().is_ok()).map_err(|_| {
-        anyhow!("a library is missing; install it, as with `apt install libxkbcommon-x11-0`")
-    })?;
     ensure!(
-        connected,
+        ui::event_loop()?.is_some(),
         "there is none, so runs are headless; for a window, start from a desktop or set DISPLAY"
     );
     Ok("there is one for the window".into())

@@ -64,6 +64,12 @@ fn positive_seconds(text: &str) -> Result<f64, String> {
 }
 
 impl Device {
+    /// The files that its profile and `schedules` may be.
+    pub fn inputs<'a>(&'a self, schedules: impl IntoIterator<Item = &'a String>) -> Vec<PathBuf> {
+        let schedules = schedules.into_iter().map(|name| name.trim());
+        schedules.chain([self.profile.as_str()]).map(PathBuf::from).collect()
+    }
+
     /// The length that was asked for, if one was.
     pub fn length(&self) -> Option<Length> {
         self.frames.map(Length::Frames).or(self.seconds.map(Length::Seconds))
@@ -171,14 +177,6 @@ pub struct Work {
 impl Work {
     /// The settings for this work on `device`, with the default schedule.
     pub fn settings(&self, device: &Device) -> Result<Settings> {
-        let names = |names: &Vec<String>| {
-            names
-                .iter()
-                .map(|name| name.trim())
-                .filter(|name| !name.is_empty())
-                .map(Name::from)
-                .collect()
-        };
         Ok(Settings {
             scene: Scene::find(&self.scene)?.into(),
             profile: Profile::find(&device.profile)?.into(),
@@ -194,10 +192,15 @@ impl Work {
             vision: self.vision,
             models: self.models.models.clone(),
             segment_model: self.segment_model.clone(),
-            stages: self.stages.as_ref().map(names),
+            stages: self.stages.as_deref().map(stage_names),
             ..Settings::default()
         })
     }
+}
+
+/// The values of `--stages`, however loosely they were typed.
+pub fn stage_names(typed: &[String]) -> Vec<Name> {
+    typed.iter().map(|name| name.trim()).filter(|name| !name.is_empty()).map(Name::from).collect()
 }
 
 fn default_source() -> Origin {

@@ -5,17 +5,17 @@ use std::{
     sync::atomic::{AtomicBool, Ordering},
 };
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use etcetera::BaseStrategy;
 use winit::event_loop::EventLoop;
 
 use super::{Notices, catch_interrupts, notice, options, outputs, print_report, progress::Bar};
 use crate::{
-    experiment::{self, Review, RunFiles, RunLabel, RunPaths},
+    experiment::{self, Review, RunFiles, RunPaths},
     frame::{Name, stages},
     gl::ContextPool,
     pipeline::{Length, Outputs, Pipeline, Recorder, Settings},
-    report::{Kind, Report},
+    report::Report,
     schedule::Schedule,
     ui::{self, Launch},
 };
@@ -59,21 +59,23 @@ impl Args {
         if self.detections.is_some() {
             settings.also_run = [stages::FACE, stages::GESTURE].map(Name::from).into();
         }
-        let inputs = [
-            options::inputs(&settings),
-            vec![(&self.schedule).into(), (&self.device.profile).into()],
-        ]
-        .concat();
+        let inputs = [options::inputs(&settings), self.device.inputs([&self.schedule])].concat();
         self.outputs.check(&[self.detections.clone(), self.record.clone()], &inputs)?;
         Ok(settings)
     }
 
     /// The way to a window, if one is wanted and can be had.
-    fn event_loop(&self) -> Option<EventLoop<()>> {
+    fn event_loop(&self) -> Result<Option<EventLoop<()>>> {
         // On Android only the app has a window.
-        let wanted = !self.headless && !cfg!(target_os = "android");
-        let no_display = |_: &_| notice("There is no display, so this runs headless.");
-        wanted.then(EventLoop::new)?.inspect_err(no_display).ok()
+        if self.headless || cfg!(target_os = "android") {
+            return Ok(None);
+        }
+        let event_loop =
+            ui::event_loop().context("cannot open a window, which --headless does without")?;
+        if event_loop.is_none() {
+            notice("There is no display, so this runs headless.");
+        }
+        Ok(event_loop)
     }
 
     fn launch(&self, settings: Settings, files: RunFiles, quit: &'static AtomicBool) -> Launch {
@@ -90,6 +92,7 @@ impl Args {
                 .ok()
                 .map(|folders| folders.config_dir().join("framelab").join("layout.ini")),
             quit,
+            demo_stands_in: false,
         }
     }
 
@@ -99,19 +102,21 @@ impl Args {
 }
 
 pub fn main(args: &Args) -> Result<()> {
-    main_with(args, || args.event_loop().map(|event_loop| |launch| ui::run(event_loop, launch)))
+    main_with(args, || {
+        Ok(args.event_loop()?.map(|event_loop| |launch| ui::run(event_loop, launch)))
+    })
 }
 
 /// Runs in the window that `window` offers, or else headless.
-pub fn main_with<Show>(args: &Args, window: impl FnOnce() -> Option<Show>) -> Result<()>
+pub fn main_with<Show>(args: &Args, window: impl FnOnce() -> Result<Option<Show>>) -> Result<()>
 where
     Show: FnOnce(Launch) -> (Option<Report>, Result<()>),
 {
     let settings = args.settings()?;
     let mut files = RunFiles::create(&args.paths())?;
     let page = args.outputs.page.reserve()?;
-    let interrupted = catch_interrupts()?;
-    if let Some(show) = window() {
+    let interrupted = catch_interrupts();
+    if let Some(show) = window()? {
         let (report, result) = show(args.launch(settings, files, interrupted));
         let publish = |report| page.write(&report).and(print_report(&report, args.outputs.json));
         return result.and(report.map_or(Ok(()), publish));
@@ -148,12 +153,7 @@ fn headless(
         )?));
     }
     let mut pipeline = Pipeline::start(settings, source, &contexts, outputs)?;
-    let described = experiment::described(pipeline.settings(), &pipeline.outcome());
-    let (kind, faces) = (Kind::of_real_run(&settings.profile), settings.charged_faces());
-    files.begin_run(
-        &RunLabel { schedule: &pipeline.outcome().schedule, kind, faces, repeat: 0 },
-        &described,
-    );
+    files.begin_real_run(pipeline.settings(), &pipeline.outcome(), 0);
     let mut review = Review::default();
     let result = pipeline.wait(&mut (files, (Notices, &mut review)), |pipeline| {
         if interrupted.load(Ordering::Relaxed) {

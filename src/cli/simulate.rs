@@ -1,9 +1,6 @@
 //! `framelab simulate`.
 
-use std::{
-    path::PathBuf,
-    sync::atomic::{AtomicBool, Ordering},
-};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Result, ensure};
 
@@ -74,15 +71,13 @@ impl Model {
             ))
             .into());
         }
-        if let Some(chosen) = &self.stages {
-            let chosen: Vec<_> =
-                chosen.iter().map(|name| name.trim()).filter(|name| !name.is_empty()).collect();
+        if let Some(chosen) = self.stages.as_deref().map(options::stage_names) {
             let known = simulation.profile.known_stages();
-            if let Some(unknown) = chosen.iter().find(|name| !known.contains(name)) {
+            if let Some(unknown) = chosen.iter().find(|name| !known.contains(&name.as_str())) {
                 return Err(UnknownName::new("stage", unknown, &known).into());
             }
-            let stays = |name: &str| {
-                chosen.contains(&name) || name == stages::FLOW || stages::is_fixed(name)
+            let stays = |name: &Name| {
+                chosen.contains(name) || name == stages::FLOW || stages::is_fixed(name)
             };
             simulation.stages.retain(|stage| stays(&stage.name));
         }
@@ -124,7 +119,7 @@ pub struct Runner {
 impl Runner {
     pub fn new(paths: &RunPaths, settings: report::Settings) -> Result<Self> {
         let (files, buffer_events) = (RunFiles::create(paths)?, paths.trace.is_some());
-        Ok(Self { files, settings, buffer_events, interrupted: catch_interrupts()? })
+        Ok(Self { files, settings, buffer_events, interrupted: catch_interrupts() })
     }
 
     pub fn run(
@@ -173,9 +168,7 @@ pub fn main(args: &Args) -> Result<()> {
     let schedules = runnable(args, &base)?;
     let loads: Vec<_> =
         args.faces.iter().map(|&faces| Simulation { faces, ..base.clone() }).collect();
-    let inputs: Vec<_> =
-        args.schedule.iter().chain([&args.model.device.profile]).map(PathBuf::from).collect();
-    args.outputs.check(&[], &inputs)?;
+    args.outputs.check(&[], &args.model.device.inputs(&args.schedule))?;
     let page = args.outputs.page.reserve()?;
     let paths = args.outputs.paths();
     let mut runner = Runner::new(&paths, args.model.described(&base))?;

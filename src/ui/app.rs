@@ -104,6 +104,7 @@ impl App {
             folder: self.folder.clone(),
             layout: self.layout.clone(),
             quit: self.quit,
+            demo_stands_in: session.demo_stands_in,
         })
     }
 

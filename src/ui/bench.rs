@@ -19,6 +19,9 @@ use super::{
 };
 use crate::{files::Output, profile::Profile, scene::Scene, schedule::Schedule, source::Origin};
 
+/// Enough to write the longest trace to a slow disk.
+const SAVE_TIME: Duration = Duration::from_secs(30);
+
 pub struct Bench {
     // Dropped first: it holds contexts until its run has stopped.
     pub lab: Lab,
@@ -59,12 +62,18 @@ impl Bench {
         if std::mem::replace(&mut self.starts, self.session.starts) != self.starts {
             self.pause = None;
         }
+        self.await_saving(Duration::ZERO);
+        if let Some(Ok(Some(path))) = self.dialog.poll() {
+            self.open_file(path);
+        }
+    }
+
+    /// Says how the file that is being saved fared, if that is known within `limit`.
+    fn await_saving(&mut self, limit: Duration) {
+        self.saving.wait(limit);
         let notices = &mut self.session.log.notices;
         if let Some(path) = self.saving.poll().and_then(|saved| notices.check(saved)) {
             notices.saved(&path);
-        }
-        if let Some(Ok(Some(path))) = self.dialog.poll() {
-            self.open_file(path);
         }
     }
 
@@ -138,8 +147,7 @@ impl Bench {
         extension: &str,
         write: impl FnOnce(&Path) -> Result<()> + Send + 'static,
     ) {
-        self.saving.wait();
-        self.update();
+        self.await_saving(SAVE_TIME);
         let path = self.unused_path(what, extension);
         self.saving = Task::spawn(move || write(&path).map(|()| path));
     }
@@ -161,11 +169,9 @@ impl Bench {
     /// Uses a scene, profile, schedule, model, video or still, whichever `path` is.
     pub fn open_file(&mut self, path: PathBuf) {
         let session = &mut self.session;
-        if self.lab.is_busy() {
-            return session
-                .log
-                .notices
-                .problem("Schedules are being compared; open it afterwards.".into());
+        if self.lab.is_busy() || session.is_starting() {
+            let why = "Nothing can be opened while the pipeline starts or schedules are compared.";
+            return session.log.notices.problem(format!("{why} Try again in a moment."));
         }
         match session.log.notices.check(Dropped::read(path)) {
             Some(Dropped::Profile(profile)) => {
@@ -186,6 +192,6 @@ impl Bench {
 
 impl Drop for Bench {
     fn drop(&mut self) {
-        self.saving.wait();
+        self.await_saving(SAVE_TIME);
     }
 }

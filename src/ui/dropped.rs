@@ -25,9 +25,10 @@ impl Dropped {
         let document = Document::open(&path)?;
         let keys: toml::Table = document.parse()?;
         let has_any = |names: &[&str]| names.iter().any(|name| keys.contains_key(*name));
-        Ok(if has_any(&["stages", "cores", "camera_fps"]) {
+        Ok(if has_any(&["stages", "cores", "camera_fps", "display_fps"]) {
             Self::Profile(Profile::parse(&document)?)
-        } else if has_any(&["threads", "delay", "ingest"]) {
+        } else if has_any(&["threads", "delay", "ingest", "in_flight", "reproject", "description"])
+        {
             Self::Schedule(Schedule::parse(&document)?)
         } else {
             Self::Scene(Scene::find(&path.to_string_lossy())?)
@@ -43,7 +44,10 @@ mod tests {
     fn files_are_told_apart_by_their_keys_and_extensions() {
         let read = |name: &str| Dropped::read([env!("CARGO_MANIFEST_DIR"), name].iter().collect());
         assert!(matches!(read("profiles/ideal.toml"), Ok(Dropped::Profile(_))));
-        assert!(matches!(read("src/schedule/presets/async.toml"), Ok(Dropped::Schedule(_))));
+        for preset in Schedule::PRESETS {
+            let dropped = read(&format!("src/schedule/presets/{preset}.toml"));
+            assert!(matches!(dropped, Ok(Dropped::Schedule(_))), "{preset}");
+        }
         assert!(matches!(read("scenes/background-blur.toml"), Ok(Dropped::Scene(_))));
         assert!(matches!(read("mine.TFLITE"), Ok(Dropped::Model(_))));
         assert!(matches!(read("clip.mov"), Ok(Dropped::Source(_))));

@@ -141,7 +141,9 @@ impl<'a> Gui<'a> {
             return self.named(name, None);
         };
         let mut picked = None;
-        for (label, option) in options() {
+        for (index, (label, option)) in options().into_iter().enumerate() {
+            // Two cameras of one make have one name.
+            let _id = self.push_id_usize(index);
             let clicked = self.selectable_config(&label).selected(label == current).build();
             if self.named(&format!("{name}: {label}"), clicked) {
                 picked = Some(option);

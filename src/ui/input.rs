@@ -104,7 +104,6 @@ fn key(io: &mut Io, event: &KeyEvent) {
         KeyCode::Enter | KeyCode::NumpadEnter => Key::Enter,
         KeyCode::Escape => Key::Escape,
         KeyCode::Tab => Key::Tab,
-        KeyCode::F1 => Key::F1,
         _ => return,
     };
     io.add_key_event(key, event.state.is_pressed());

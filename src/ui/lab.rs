@@ -13,7 +13,10 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
 
-use super::{session::Session, task::Task};
+use super::{
+    session::Session,
+    task::{self, Task},
+};
 use crate::{
     experiment::{Compared, Comparison, Progress, Recording, RunFiles},
     scene::Scene,
@@ -37,7 +40,7 @@ pub struct Finished {
     pub recording: Recording,
     pub scene: Arc<Scene>,
     pub compared: Compared,
-    /// Whether it is from a webcam, whose preview is.
+    /// Whether it is from a webcam, whose preview is mirrored.
     pub mirrored: bool,
 }
 
@@ -126,6 +129,6 @@ impl Lab {
 impl Drop for Lab {
     fn drop(&mut self) {
         self.cancel();
-        self.task.wait();
+        self.task.wait(task::CANCEL_TIME);
     }
 }

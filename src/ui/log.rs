@@ -3,16 +3,18 @@
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
+    time::Duration,
 };
 
 use anyhow::Result;
 
 use super::{notices::Notices, reel::Reel};
 use crate::{
-    experiment::{RunFiles, RunPaths},
+    experiment::{Costs, RunFiles, RunPaths},
     frame::Name,
-    schedule::Schedule,
-    timeline::{Detail, Event, History, Sink, Stats},
+    pipeline::{Outcome, Pace, Settings},
+    report::Excerpt,
+    timeline::{Change, Detail, Event, History, Sink, Stats},
 };
 
 /// The last half minute. A clone is a snapshot.
@@ -26,7 +28,13 @@ pub struct Log {
     pub recent: Recent,
     pub notices: Notices,
     /// Figures across a change would describe no one setup.
-    pub since_change: Stats,
+    pub since_change: (Stats, Excerpt),
+    /// Since then too, or since they were last cleared.
+    pub costs: Costs,
+    /// When the source last delivered a picture.
+    pub last_capture: Option<Duration>,
+    /// The newest notice, if no picture has come since.
+    pub excuse: Option<String>,
     /// Why `auto` chose what it chose last.
     pub auto_reason: Option<Name>,
     paced: bool,
@@ -42,23 +50,29 @@ pub fn trace_file(path: &Path) -> Result<RunFiles> {
 
 impl Log {
     pub fn new(files: RunFiles) -> Self {
-        let (recent, notices, auto_reason, trace) = Default::default();
         Self {
-            recent,
-            notices,
-            since_change: Stats::new(true),
-            auto_reason,
+            recent: Recent::default(),
+            notices: Notices::default(),
+            since_change: (Stats::new(true), Excerpt::default()),
+            costs: Costs::default(),
+            last_capture: None,
+            excuse: None,
+            auto_reason: None,
             paced: true,
             files,
-            trace,
+            trace: None,
         }
     }
 
-    pub fn begin_run(&mut self, paced: bool, begin: impl Fn(&mut RunFiles)) {
-        (self.recent, self.paced, self.since_change) =
-            (Recent::default(), paced, Stats::new(paced));
-        begin(&mut self.files);
-        self.trace.iter_mut().for_each(|(trace, _)| begin(trace));
+    /// Forgets all but the notices and the files.
+    pub fn begin_run(&mut self, settings: &Settings, outcome: &Outcome) {
+        let paced = settings.pace == Pace::Camera;
+        let old = std::mem::replace(self, Self::new(RunFiles::default()));
+        (self.notices, self.files, self.trace) = (old.notices, old.files, old.trace);
+        (self.paced, self.since_change.0) = (paced, Stats::new(paced));
+        self.costs.begin_run(settings);
+        self.files.begin_real_run(settings, outcome, 0);
+        self.trace.iter_mut().for_each(|(trace, _)| trace.begin_real_run(settings, outcome, 0));
     }
 
     pub fn is_tracing(&self) -> bool {
@@ -99,17 +113,22 @@ impl Log {
 
     fn sinks(&mut self) -> impl Sink {
         let trace = self.trace.as_mut().map(|(trace, _)| trace);
-        ((&mut self.recent.history, &mut self.since_change), (&mut self.files, trace))
+        let figures = (&mut self.since_change, &mut self.costs);
+        ((&mut self.recent.history, figures), (&mut self.files, trace))
     }
 }
 
 impl Sink for Log {
     fn record(&mut self, event: &Event) {
         if let Event::Changed(change) = event {
-            self.since_change = Stats::new(self.paced);
-            if change.setting == Schedule::AUTO {
+            self.since_change = (Stats::new(self.paced), Excerpt::default());
+            self.costs.clear();
+            if change.setting == Change::AUTO {
                 self.auto_reason = Some(change.value);
             }
+        }
+        if let Event::Captured(frame) = event {
+            (self.last_capture, self.excuse) = (Some(frame.captured), None);
         }
         self.sinks().record(event);
     }
@@ -123,7 +142,7 @@ impl Sink for Log {
             Detail::Used(frame, used) => {
                 self.recent.reel.entry(*frame).used = Some(Arc::clone(used))
             }
-            Detail::Notice(text) => self.notices.problem(text.clone()),
+            Detail::Notice(text) => self.notices.problem(self.excuse.insert(text.clone()).clone()),
             _ => {}
         }
         self.sinks().record_detail(detail);

@@ -42,6 +42,10 @@ impl Notices {
         self.0.retain(|notice| !notice.is_problem);
     }
 
+    pub fn forget(&mut self, text: &str) {
+        self.0.retain(|notice| notice.text != text);
+    }
+
     /// Those that are still worth showing.
     pub fn current(&mut self) -> &mut Vec<Notice> {
         self.0.retain(|notice| Instant::now() < notice.until);
@@ -49,7 +53,7 @@ impl Notices {
     }
 
     fn add(&mut self, notice: Notice) {
-        self.0.retain(|known| known.text != notice.text);
+        self.forget(&notice.text);
         notice.text.lines().for_each(|line| _ = writeln!(io::stderr(), "{}", printable(line)));
         self.0.push(notice);
         self.0.drain(..self.0.len().saturating_sub(MOST));

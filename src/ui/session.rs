@@ -9,14 +9,20 @@ use std::{
 
 use anyhow::Result;
 
-use super::{Launch, log::Log, task::Task};
+use super::{
+    Launch,
+    log::Log,
+    task::{self, Task},
+};
 use crate::{
-    experiment::{self, RunFiles, RunLabel},
+    experiment::{self, Costs, RunFiles},
     frame::{Name, lanes},
     gl::ContextPool,
     pipeline::{Outcome, Outputs, Pace, Pipeline, Recorder, Screen, Settings, Shown},
-    report::{Kind, Report},
-    timeline::{Detail, Sink, Span, millis},
+    profile::Profile,
+    report::{Excerpt, Report},
+    source::Origin,
+    timeline::{Detail, Sink, Span, Summary, millis},
 };
 
 /// The panels' figures cover this much, or the time since a setting changed.
@@ -25,6 +31,17 @@ pub const FIGURES_WINDOW: Duration = Duration::from_secs(3);
 const FIGURES_INTERVAL: Duration = Duration::from_millis(333);
 /// How long the frames in flight get to finish when the pipeline is stopped.
 const DRAIN_TIME: Duration = Duration::from_millis(400);
+/// A camera is taken for lost when it misses this many frames, and no sooner than this.
+const SILENCE: (f64, Duration) = (3.0, Duration::from_secs(1));
+/// Stages' costs are measured anew after this many frames.
+const COSTED_FRAMES: usize = 100;
+
+/// A camera that has stopped sending.
+pub struct Silence {
+    pub length: Duration,
+    /// What the camera has said about it, if anything.
+    pub cause: Option<String>,
+}
 
 pub struct Session {
     /// Those in force, or those that are being started.
@@ -35,6 +52,10 @@ pub struct Session {
     pub shown: Option<Shown>,
     /// The run as of a moment ago, with the figures of the last few seconds.
     pub outcome: Option<Outcome>,
+    /// This machine's cores, and the recent costs of the stages that the profile does not list.
+    pub measured: Profile,
+    pub silence: Option<Silence>,
+    pub demo_stands_in: bool,
     /// Why nothing runs, if something should.
     pub failure: Option<anyhow::Error>,
     /// How many pipelines have started. Each has a clock and frame numbers of its own.
@@ -47,7 +68,10 @@ pub struct Session {
     fallback: Option<Settings>,
     screen: Screen,
     refreshed: Instant,
-    report: Option<Report>,
+    /// The last stretch between changes in which a frame was shown.
+    stretch: Option<(Settings, Outcome, Excerpt)>,
+    /// Where to record, until a pipeline has shown a frame and stopped.
+    record: Option<PathBuf>,
     has_shown: bool,
 }
 
@@ -59,6 +83,9 @@ impl Session {
             log: Log::new(launch.files),
             shown: None,
             outcome: None,
+            measured: Profile::default(),
+            silence: None,
+            demo_stands_in: launch.demo_stands_in,
             failure: None,
             starts: 0,
             is_over: false,
@@ -67,16 +94,18 @@ impl Session {
             fallback: None,
             screen: Screen::new(shares_textures),
             refreshed: Instant::now(),
-            report: None,
+            stretch: None,
+            record: launch.record,
             has_shown: false,
         };
-        session.launch(launch.record)?;
+        session.launch()?;
         Ok(session)
     }
 
     /// Starts on another thread, since a camera may hang and models may have to be fetched.
-    fn launch(&mut self, record: Option<PathBuf>) -> Result<()> {
+    fn launch(&mut self) -> Result<()> {
         let (settings, contexts) = (self.settings.clone(), self.contexts.clone());
+        let record = self.record.clone();
         // macOS asks for the camera only on the main thread.
         let opened = cfg!(target_os = "macos").then(|| settings.open_source()).transpose()?;
         self.screen = self.screen.fresh();
@@ -102,7 +131,7 @@ impl Session {
         self.failure = None;
         self.log.notices.forget_problems();
         edit(&mut self.settings);
-        self.launch(None).unwrap_or_else(|error| self.failed_to_start(error));
+        self.launch().unwrap_or_else(|error| self.failed_to_start(error));
     }
 
     fn failed_to_start(&mut self, error: anyhow::Error) {
@@ -117,6 +146,15 @@ impl Session {
 
     /// A window that has never shown a frame has nothing to offer but the message.
     fn fail(&mut self, error: anyhow::Error) {
+        let is_camera = matches!(self.settings.source, Origin::Webcam(_));
+        if !self.has_shown && is_camera && self.demo_stands_in {
+            self.restart(|settings| settings.source = Origin::Demo);
+            return self
+                .log
+                .notices
+                .problem(format!("This is the demo, because of an error: {error:#}"));
+        }
+        self.outcome.iter_mut().for_each(|outcome| outcome.summary = Summary::default());
         self.is_over = !self.has_shown;
         self.failure = Some(error);
     }
@@ -131,10 +169,13 @@ impl Session {
 
     /// Changes the running pipeline. A refusal becomes a notice.
     pub fn change(&mut self, change: impl FnOnce(&mut Pipeline) -> Result<()>) {
-        if let Some(pipeline) = &mut self.pipeline {
-            self.log.notices.check(change(pipeline));
-            self.settings = pipeline.settings().clone();
+        self.keep_stretch();
+        let Some(pipeline) = &mut self.pipeline else { return };
+        self.log.notices.check(change(pipeline));
+        if pipeline.settings().schedule != self.settings.schedule {
+            self.log.auto_reason = None;
         }
+        self.settings = pipeline.settings().clone();
     }
 
     /// Takes in what has happened since the last call.
@@ -149,60 +190,99 @@ impl Session {
         self.shown = self.screen.take().or(self.shown.take());
         let running = pipeline.pump(&mut self.log);
         self.settings.scene = pipeline.settings().scene.clone();
-        let outcome = self.outcome.as_mut().expect("it comes with the pipeline");
+        let size = self.outcome.as_ref().expect("it comes with the pipeline").size;
         for (frame, picture) in self.screen.take_captured() {
-            self.log.recent.reel.add_picture(frame, picture, outcome.size);
+            self.log.recent.reel.add_picture(frame, picture, size);
         }
         if self.refreshed.elapsed() > FIGURES_INTERVAL {
-            let paced = self.settings.pace == Pace::Camera;
-            let summary = self.log.recent.history.summary(FIGURES_WINDOW, paced);
-            (*outcome, self.refreshed) =
-                (Outcome { summary, ..pipeline.outcome() }, Instant::now());
+            self.refresh();
         }
         if !matches!(running, Ok(true)) {
             self.stop();
-            self.is_over = true;
+            self.is_over = running.is_ok();
             running.err().into_iter().for_each(|error| self.fail(error));
         }
     }
 
+    /// Renews the figures. While the camera is silent there are none.
+    fn refresh(&mut self) {
+        let Some(pipeline) = &self.pipeline else { return };
+        let (outcome, log) = (pipeline.outcome(), &mut self.log);
+        let limit = Duration::from_secs_f64(SILENCE.0 / outcome.source.fps).max(SILENCE.1);
+        let length = log.last_capture.map(|last| pipeline.now().saturating_sub(last));
+        let silence = length.filter(|&length| outcome.source.live && length > limit);
+        let silence = silence.map(|length| Silence { length, cause: log.excuse.clone() });
+        // The video says it for as long as it is true, and an earlier "is back" no longer is.
+        if silence.is_some() && self.silence.is_none() {
+            log.notices.forget_problems();
+        }
+        silence.iter().flat_map(|silence| &silence.cause).for_each(|text| log.notices.forget(text));
+
+        if let Some(mut measured) = log.costs.profile(Costs::draws_on_cpu(&outcome)) {
+            measured.stages.retain(|name, _| !self.settings.profile.stages.contains_key(name));
+            self.measured = measured;
+        }
+        if log.costs.frames() >= COSTED_FRAMES {
+            log.costs.clear();
+        }
+        let summary = match silence {
+            Some(_) => Summary::default(),
+            None => log.recent.history.summary(FIGURES_WINDOW, self.settings.pace == Pace::Camera),
+        };
+        (self.outcome, self.silence) = (Some(Outcome { summary, ..outcome }), silence);
+        self.refreshed = Instant::now();
+    }
+
     fn adopt(&mut self, pipeline: Pipeline) {
-        (self.settings, self.outcome) = (pipeline.settings().clone(), Some(pipeline.outcome()));
+        self.settings = pipeline.settings().clone();
+        self.log.begin_run(&self.settings, self.outcome.insert(pipeline.outcome()));
         (self.pipeline, self.shown, self.fallback) = (Some(pipeline), None, None);
+        self.measured = Profile::default();
         self.starts += 1;
-        let begin = self.run_beginner();
-        self.log.begin_run(self.settings.pace == Pace::Camera, begin);
     }
 
     /// Tells files which run their events are from.
     pub fn run_beginner(&self) -> impl Fn(&mut RunFiles) + use<> {
-        let run = self
-            .outcome
-            .as_ref()
-            .map(|outcome| (outcome.schedule, experiment::described(&self.settings, outcome)));
-        let (kind, faces) =
-            (Kind::of_real_run(&self.settings.profile), self.settings.charged_faces());
-        move |files| {
-            if let Some((schedule, described)) = &run {
-                files.begin_run(&RunLabel { schedule, kind, faces, repeat: 0 }, described);
-            }
-        }
+        let (settings, outcome) = (self.settings.clone(), self.outcome.clone());
+        move |files| outcome.iter().for_each(|outcome| files.begin_real_run(&settings, outcome, 0))
     }
 
     /// Stops the pipeline, and frees the camera and the contexts.
     pub fn stop(&mut self) {
-        let Some(mut pipeline) = self.pipeline.take() else { return };
+        let drained = self.drain();
+        self.log.notices.check(drained);
+    }
+
+    fn drain(&mut self) -> Result<()> {
+        let Some(pipeline) = &mut self.pipeline else { return Ok(()) };
         pipeline.stop();
-        let deadline = Instant::now() + DRAIN_TIME;
-        while self.log.notices_of(|log| pipeline.pump(log)) == Some(true)
-            && Instant::now() < deadline
-        {
-            thread::sleep(Duration::from_millis(5));
+        // A recording is lost unless its encoder finishes, which has time limits of its own.
+        let deadline = self.record.is_none().then(|| Instant::now() + DRAIN_TIME);
+        let ended = loop {
+            match pipeline.pump(&mut self.log) {
+                Ok(true) if deadline.is_none_or(|deadline| Instant::now() < deadline) => {
+                    thread::sleep(Duration::from_millis(5));
+                }
+                ended => break ended,
+            }
+        };
+        if pipeline.outcome().summary.frames > 0 {
+            (self.has_shown, self.record) = (true, None);
         }
-        self.has_shown |= pipeline.outcome().summary.frames > 0;
-        let outcome = Outcome { summary: self.log.since_change.summary(), ..pipeline.outcome() };
-        if outcome.summary.frames > 0 {
-            self.report = Some(experiment::report(pipeline.settings(), &outcome));
+        self.keep_stretch();
+        (self.pipeline, self.silence) = (None, None);
+        ended.map(drop)
+    }
+
+    /// Keeps the figures since the last change for the report, in case no frame follows the next.
+    fn keep_stretch(&mut self) {
+        let Some(pipeline) = &self.pipeline else { return };
+        let (settings, (stats, excerpt)) = (pipeline.settings(), &mut self.log.since_change);
+        stats.display_fps = settings.profile.display_fps;
+        let summary = stats.summary();
+        if summary.frames > 0 {
+            let outcome = Outcome { summary, ..pipeline.outcome() };
+            self.stretch = Some((settings.clone(), outcome, excerpt.clone()));
         }
     }
 
@@ -211,6 +291,7 @@ impl Session {
         let Some(pipeline) = &self.pipeline else { return };
         let (lane, fields) = (Name::from(lanes::UI), serde_json::json!({"cpu_ms": millis(cpu)}));
         let (start, end) = (pipeline.time_of(during.start), pipeline.time_of(during.end));
+        self.log.costs.set_aside(cpu);
         self.log.record_detail(&Detail::Span(Span {
             lane,
             name: name.to_owned(),
@@ -223,11 +304,16 @@ impl Session {
     /// Stops, and puts the files in place. Returns the last report, and how the session ended.
     pub fn finish(&mut self) -> (Option<Report>, Result<()>) {
         // Its threads must not be in the driver when the window's context goes.
-        self.starting.wait();
+        self.starting.wait(task::CANCEL_TIME);
         drop(self.starting.poll());
-        self.stop();
+        let drained = self.drain();
         // A session that showed nothing has nothing that is worth an earlier result's place.
         let committed = if self.has_shown { self.log.commit() } else { Ok(()) };
-        (self.report.take(), self.failure.take().map_or(committed, Err))
+        let report = self.stretch.take().map(|(settings, outcome, excerpt)| {
+            let mut report = experiment::report(&settings, &outcome);
+            report.runs[0].excerpt = Some(excerpt.into());
+            report
+        });
+        (report, self.failure.take().map_or(drained.and(committed), Err))
     }
 }

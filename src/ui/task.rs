@@ -7,8 +7,8 @@ use std::{
 
 use anyhow::{Result, anyhow};
 
-/// Enough to write any file of ours, or to cancel any run.
-const PATIENCE: Duration = Duration::from_millis(1500);
+/// Enough for a job that was cancelled, or that only starts something, unless it has hung.
+pub const CANCEL_TIME: Duration = Duration::from_millis(1500);
 
 /// One job on a thread of its own, or none.
 pub struct Task<T>(Option<JoinHandle<Result<T>>>);
@@ -28,9 +28,9 @@ impl<T: Send + 'static> Task<T> {
         self.0.is_some()
     }
 
-    /// Gives the job a little time to finish.
-    pub fn wait(&self) {
-        let deadline = Instant::now() + PATIENCE;
+    /// Gives the job this long to finish.
+    pub fn wait(&self, limit: Duration) {
+        let deadline = Instant::now() + limit;
         while self.0.as_ref().is_some_and(|thread| !thread.is_finished())
             && Instant::now() < deadline
         {

@@ -219,6 +219,8 @@ fn nonsense_is_refused_with_the_cause_before_anything_runs() {
     ] {
         assert_refused(&mut sandbox.command(&format!("{arguments} {DEMO}")), status, &[cause]);
     }
+    let mut spaced = sandbox.command(&format!("compare {DEMO} --csv typo.toml --schedule"));
+    assert_refused(spaced.arg("sync, typo.toml"), 2, &["already an input"]);
     let mut short =
         sandbox.command("calibrate --out bad.toml --source demo --size 64x36 --frames 12");
     assert_refused(&mut short, 1, &["play more with --seconds"]);

@@ -40,23 +40,11 @@ fn commands(page: &str) -> Vec<String> {
             _ => continue,
         };
         // A block may define one function around the program, and then call that.
-        let (function, name, rest) = match block.split_once(
-            "
-}
-",
-        ) {
+        let (function, name, rest) = match block.split_once("\n}\n") {
             Some((before, rest)) => {
                 let (name, body) = before.split_once("() {").unwrap();
                 let name = name.lines().last().unwrap();
-                (
-                    format!(
-                        "{name}() {{{body}
-}}
-"
-                    ),
-                    name,
-                    rest,
-                )
+                (format!("{name}() {{{body}\n}}\n"), name, rest)
             }
             None => (String::new(), "framelab", block),
         };

@@ -178,6 +178,13 @@ fn a_wrong_call_names_the_fix() {
     assert_eq!(sandbox.read("text.mp4"), "not a video");
 }
 
+#[test]
+fn a_message_that_quotes_a_file_cannot_control_the_terminal() {
+    let sandbox = Sandbox::new();
+    sandbox.write("s.toml", "format = 1\n\"\\u001b[2J\" = 1");
+    assert_refused(&mut sandbox.command(&format!("{DEMO} --schedule s.toml")), 1, &["\u{fffd}[2J"]);
+}
+
 #[cfg(target_os = "linux")]
 mod linux {
     use std::{
@@ -187,7 +194,10 @@ mod linux {
     };
 
     use super::*;
-    use crate::webcam::mock::{Format, MockCamera, Mode, card_error};
+    use crate::{
+        program::running::Running,
+        webcam::mock::{Format, MockCamera, Mode, card_error},
+    };
 
     #[test]
     fn what_is_missing_from_the_machine_is_named_with_its_fix_and_an_earlier_result_is_kept() {
@@ -249,6 +259,20 @@ mod linux {
             assert!(
                 serde_json::from_str::<Vec<Value>>(&sandbox.read("t.json")).unwrap().len() > 100
             );
+        }
+    }
+
+    #[test]
+    fn a_signal_leaves_no_draft_of_a_command_that_has_nothing_to_finish() {
+        let sandbox = Sandbox::new();
+        // Nobody writes to it, so reading it takes for ever.
+        succeed(sandbox.program("mkfifo").arg("trace"));
+        for call in ["analyze trace --html p.html", "calibrate --from-trace trace --out p.toml"] {
+            let mut running =
+                Running::start(&sandbox, &mut sandbox.command(&format!("{call} --frame f")));
+            running.until("draft", || running.drafts().pop());
+            running.signal("TERM");
+            running.assert_ends(1, "");
         }
     }
 

@@ -1,12 +1,13 @@
 //! The window, driven by real clicks and keys.
 
+mod camera;
 mod desktop;
 mod lifecycle;
 
-use std::collections::HashSet;
+use std::{collections::HashSet, env, fs, os::unix::fs::PermissionsExt};
 
 use desktop::Desktop;
-use framelab::profile::Profile;
+use framelab::{frame::Name, profile::Profile};
 use serde_json::Value;
 
 use crate::program::{Sandbox, assert_refused, perfetto};
@@ -95,6 +96,8 @@ fn what_if_acts_on_the_running_pipeline_and_is_saved_as_a_profile() {
     desktop.click("Emulate a phone");
     desktop.find("double-buffer, emulated");
     desktop.press("w");
+    // The profile does not list it, so it appears once it has been measured.
+    desktop.find("cost: ingest");
     // The middle of a slider from 0 to 150.
     desktop.click("cost: segment");
     desktop.click("simulated: fork-join");
@@ -103,6 +106,7 @@ fn what_if_acts_on_the_running_pipeline_and_is_saved_as_a_profile() {
     let profile =
         Profile::find(desktop.sandbox.path("framelab-profile-1.toml").to_str().unwrap()).unwrap();
     assert!((profile.stages[0].mean_ms(0) - 75.0).abs() < 2.0, "{profile:?}");
+    assert!(profile.stages[&Name::from("ingest")].samples_ms.len() > 1, "{profile:?}");
 
     desktop.press("v");
     desktop.find("fork-join, emulated");
@@ -194,10 +198,29 @@ fn pausing_resizing_and_hiding_lose_no_frame_and_the_layout_is_remembered() {
 #[test]
 fn without_shared_contexts_the_window_still_shows_frames_and_closes_at_the_end() {
     let mut desktop = Desktop::new("800x500");
-    desktop.open("--scene mask --no-shared-contexts --seconds 4 --record v.y4m");
+    desktop.open("--scene mask --no-shared-contexts --seconds 4 --record v.y4m --html p.html");
     let run = &desktop.report()["runs"][0];
     assert_eq!(run["schedule"], "sync");
     assert_eq!(run["frames"], crate::run::pictures(&desktop.sandbox.path("v.y4m")).len());
+    // The frame times and the timeline.
+    assert_eq!(desktop.sandbox.read("p.html").matches("<svg").count(), 2);
+}
+
+#[test]
+fn quitting_waits_for_a_slow_recording_and_fails_with_one_that_fails() {
+    let mut desktop = Desktop::new(SCREEN);
+    let (path, ffmpeg) = (env::var("PATH").unwrap(), desktop.sandbox.path("ffmpeg"));
+    for (ending, status) in [("exit 1", 1), ("sleep 4", 0)] {
+        fs::write(&ffmpeg, format!("#!/bin/sh\nPATH='{path}'\nffmpeg \"$@\"\n{ending}")).unwrap();
+        fs::set_permissions(&ffmpeg, fs::Permissions::from_mode(0o755)).unwrap();
+        let mut command =
+            desktop.command("--source demo --size 160x90 --scene mask --record v.mp4 --json");
+        desktop.start(command.env("PATH", desktop.sandbox.path("")));
+        desktop.find("double-buffer, measured");
+        desktop.press("q");
+        desktop.report_after(status);
+        assert_eq!(desktop.sandbox.path("v.mp4").exists(), status == 0);
+    }
 }
 
 #[test]
@@ -205,6 +228,14 @@ fn a_start_that_fails_is_one_message_and_no_display_means_headless() {
     let desktop = Desktop::new("640x480");
     assert_refused(&mut desktop.command("--source nowhere.mp4"), 1, &["nowhere.mp4"]);
     assert_refused(&mut desktop.command("--source demo --stages segmnet"), 2, &["segment"]);
+
+    for library in ["libxkbcommon-x11.so", "libxkbcommon-x11.so.0"] {
+        desktop.sandbox.write(library, "");
+    }
+    let mut broken = desktop.command("--source demo");
+    let output = broken.env("LD_LIBRARY_PATH", desktop.sandbox.path("")).output().unwrap();
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.code() == Some(1) && message.contains("apt install"), "{message}");
 
     let output = Sandbox::new().command("--source demo --size 64x36 --frames 3").output().unwrap();
     assert!(

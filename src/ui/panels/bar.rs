@@ -74,7 +74,7 @@ pub fn notices(gui: &Gui, notices: &mut Notices) {
                 if notice.is_problem { theme::CAUTION } else { theme::GOOD },
                 &notice.text,
             );
-            !gui.is_item_clicked()
+            !gui.named(&notice.text, gui.is_item_clicked())
         });
     });
 }

@@ -29,8 +29,9 @@ const WIDEST_STILL: f64 = 2.5;
 const TRIGGER_INTERVAL: f64 = 0.5;
 /// Slices are recorded when they end, so the very newest stretch has gaps.
 const SETTLING: Duration = Duration::from_millis(150);
-/// No more blocks than this are drawn in a lane, which keeps imgui's 16-bit indices enough.
-const MOST_BLOCKS: f32 = 600.0;
+/// No more blocks than this are drawn in all lanes together. imgui aborts if a panel outgrows its
+/// 16-bit indices.
+const MOST_BLOCKS: f32 = 4800.0;
 
 pub struct Timeline {
     /// In seconds, as is `span`.
@@ -97,22 +98,14 @@ impl Timeline {
         let lit = hovered.and_then(|block| block.frame).or(at_cursor);
 
         ruler(gui, &painter, &axis);
+        let grain = (area.size().x * lanes.len() as f32 / MOST_BLOCKS).floor();
         for (row, lane) in &rows {
             painter.text(vec2(whole.min.x, row.centre().y), vec2(0.0, 0.5), theme::DIM, &lane.name);
-            paint_lane(&painter, &axis, *row, lane, lit);
+            paint_lane(&painter, &axis, *row, lane, lit, grain);
         }
         painter.within(area, || {
             lit.into_iter().for_each(|frame| paint_path(gui, &painter, &axis, &rows, frame));
-            for change in history.since(time(axis.start)).filter_map(Event::change) {
-                painter.rule(area, axis.x(change.at), theme::VIOLET);
-                let text = format!("{}: {}", change.setting, change.value);
-                painter.caption(
-                    vec2(axis.x(change.at) + 2.0, area.min.y),
-                    Vec2::ZERO,
-                    theme::VIOLET,
-                    &text,
-                );
-            }
+            paint_changes(gui, &painter, &axis, history);
             if bench.pause.is_some() {
                 painter.rule(area, axis.x(bench.cursor()), theme::TEXT);
             }
@@ -226,13 +219,21 @@ fn holds_up(blocker: Blocker) -> bool {
     !matches!(blocker, Blocker::Camera | Blocker::Frame)
 }
 
-fn paint_lane(painter: &Painter, axis: &Axis, row: Rect, lane: &Lane, lit: Option<FrameId>) {
-    let (grain, mut painted_until) = ((row.size().x / MOST_BLOCKS).floor(), f32::MIN);
+/// A block that would add no more than `grain` pixels is left out.
+fn paint_lane(
+    painter: &Painter,
+    axis: &Axis,
+    row: Rect,
+    lane: &Lane,
+    lit: Option<FrameId>,
+    grain: f32,
+) {
+    let mut painted_until = f32::MIN;
     for block in &lane.blocks {
         let area = axis.place(row, block);
-        let is_idle = matches!(block.kind, Kind::Wait(blocker) if !holds_up(blocker));
-        if is_idle {
-            let Kind::Wait(blocker) = block.kind else { continue };
+        if let Kind::Wait(blocker) = block.kind
+            && !holds_up(blocker)
+        {
             painter.label(
                 area,
                 theme::faded(theme::DIM, 0.55),
@@ -279,6 +280,25 @@ fn paint_lane(painter: &Painter, axis: &Axis, row: Rect, lane: &Lane, lit: Optio
                     ],
                 );
             }
+        }
+    }
+}
+
+/// Marks where settings changed. A dragged slider makes hundreds of changes, so there is a line for
+/// each column of pixels, and a caption only where the next leaves room.
+fn paint_changes(gui: &Gui, painter: &Painter, axis: &Axis, history: &History) {
+    let (mut ruled, mut free_until) = (axis.area.max.x, f32::INFINITY);
+    for change in history.since(time(axis.start)).rev().filter_map(Event::change) {
+        let x = axis.x(change.at).floor();
+        if x >= ruled {
+            continue;
+        }
+        ruled = x;
+        painter.rule(axis.area, x, theme::VIOLET);
+        let text = format!("{}: {}", change.setting, change.value);
+        if x + painter.measure(&text).x + gui.em() < free_until {
+            painter.caption(vec2(x + 2.0, axis.area.min.y), Vec2::ZERO, theme::VIOLET, &text);
+            free_until = x;
         }
     }
 }

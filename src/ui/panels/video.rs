@@ -55,6 +55,15 @@ impl Video {
             }
             return Ok(());
         }
+        if let Some(silence) = &bench.session.silence {
+            let text = format!("The camera has sent nothing for {} s.", silence.length.as_secs());
+            gui.paragraph(theme::CAUTION, &text);
+            gui.named("silent camera", ());
+            if let Some(cause) = &silence.cause {
+                gui.paragraph(theme::CAUTION, cause);
+                gui.named(cause, ());
+            }
+        }
         let (painter, area) = gui.canvas("Picture", gui.room());
         let excuse = |text| painter.text(area.centre(), Vec2::splat(0.5), theme::DIM, text);
         let live = bench.session.shown.as_ref().map(|shown| shown.frame);

@@ -9,9 +9,9 @@ use imgui::SliderFlags;
 
 use super::stages::in_order;
 use crate::{
-    frame::{Face, Name, stages},
-    pipeline::{Outcome, Settings},
-    profile::{Cores, Cost, Millis, Profile, Rate, Unit},
+    frame::Face,
+    pipeline::Settings,
+    profile::{Cores, Cost, Millis, Profile, Rate},
     schedule::Schedule,
     sim::Simulation,
     timeline::Summary,
@@ -29,6 +29,8 @@ const MOST_MS: f64 = 150.0;
 const MOST_CORES: usize = 12;
 /// Measured costs move by themselves, so predictions are renewed this often even with nothing changed.
 const RENEWAL: Duration = Duration::from_secs(1);
+const SIMULATED: &str = "What each schedule would reach on this device. Click one to run it. A stage with \
+                         no slider, such as flow before it has run, counts as free.";
 
 #[derive(Default)]
 pub struct WhatIf {
@@ -38,34 +40,33 @@ pub struct WhatIf {
     predicted: Option<(Arc<Profile>, Option<usize>, Instant)>,
 }
 
-/// The profile, with the measured cost of each stage that runs and that it does not list.
-fn completed(settings: &Settings, outcome: &Outcome) -> Profile {
-    let mut profile = Profile::clone(&settings.profile);
-    let draws_on_cpu = outcome.gpu.as_ref().is_some_and(|gpu| gpu.driver.is_software());
-    let is_costed = |name: &Name| name == stages::RENDER || !stages::is_fixed(name);
-    for (name, stage) in
-        in_order(&outcome.summary.stages).into_iter().filter(|(name, _)| is_costed(name))
-    {
-        let on = if name == stages::RENDER && !draws_on_cpu { Unit::Gpu } else { Unit::Cpu };
-        profile
-            .stages
-            .entry(*name)
-            .or_insert_with(|| Cost { on, ..Cost::of(Millis::nearest(stage.ms.mean)) });
+/// The profile, with the measured cost of each stage that runs and that it does not list. One that
+/// emulates nothing stands for this machine, and gets its cores.
+fn completed(profile: &Profile, measured: &Profile) -> Profile {
+    let mut complete = profile.clone();
+    for (name, cost) in &measured.stages {
+        complete.stages.entry(*name).or_insert_with(|| cost.clone());
     }
-    profile
+    if !profile.emulates() {
+        complete.cores = complete.cores.or(measured.cores.clone());
+    }
+    complete
 }
 
 impl WhatIf {
     pub fn build(&mut self, gui: &Gui, bench: &mut Bench) {
         let Some(outcome) = &bench.session.outcome else { return };
-        let complete = completed(&bench.session.settings, outcome);
+        let complete = completed(&bench.session.settings.profile, &bench.session.measured);
+        if complete.stages.is_empty() {
+            return gui.text_disabled("Measuring…");
+        }
         let camera_fps = outcome.source.fps;
         self.predict(bench, &complete, camera_fps);
 
         let _stopped = gui.begin_disabled(bench.session.pipeline().is_none());
         sliders(gui, bench, &complete);
         let columns = [
-            ("simulated", "What each schedule would reach on this device. Click one to run it."),
+            ("simulated", SIMULATED),
             ("fps", glossary::FPS),
             ("latency", glossary::LATENCY),
             ("mask age", glossary::MASK_AGE),
@@ -145,8 +146,12 @@ fn charged_faces(bench: &Bench) -> usize {
 }
 
 fn sliders(gui: &Gui, bench: &mut Bench, complete: &Profile) {
-    let mut profile = Profile::clone(&bench.session.settings.profile);
-    for (name, cost) in &complete.stages {
+    let unmoved = Profile {
+        cores: complete.cores.clone(),
+        ..Profile::clone(&bench.session.settings.profile)
+    };
+    let mut profile = unmoved.clone();
+    for (name, cost) in in_order(&complete.stages) {
         let mut ms = cost.mean_ms(0);
         let per_face =
             cost.per_face_ms.map_or(String::new(), |ms| format!(" + {:.1} a face", ms.get()));
@@ -193,7 +198,7 @@ fn sliders(gui: &Gui, bench: &mut Bench, complete: &Profile) {
     }
     gui.explain("How many stages can hold a CPU core at once.");
 
-    if profile != *bench.session.settings.profile {
+    if profile != unmoved {
         let description = "The device as it is set under What if.".to_owned();
         let profile = Profile { name: NAME.to_owned(), description, fit: None, ..profile };
         bench.session.change(|pipeline| pipeline.set_profile(profile.into()));

@@ -74,8 +74,12 @@ impl Desktop {
 
     /// Opens the window on a small demo.
     pub fn open(&mut self, arguments: &str) {
+        self.start(&mut self.command(&format!("--source demo --size 160x90 --json {arguments}")));
+    }
+
+    /// Opens the window with any [`Desktop::command`].
+    pub fn start(&mut self, command: &mut Command) {
         _ = fs::remove_file(self.sandbox.path("widgets.json"));
-        let mut command = self.command(&format!("--source demo --size 160x90 --json {arguments}"));
         command.stdout(fs::File::create(self.sandbox.path("report.json")).unwrap());
         command.stderr(fs::File::create(self.sandbox.path("messages")).unwrap());
         self.app = Some(Process(command.spawn().unwrap()));
@@ -156,9 +160,14 @@ impl Desktop {
 
     /// Waits for the program to end well, and returns its report.
     pub fn report(&mut self) -> Value {
+        self.report_after(0)
+    }
+
+    /// The same for any exit status.
+    pub fn report_after(&mut self, expected: i32) -> Value {
         let mut app = self.app.take().unwrap();
         let status = self.until("exit", || app.0.try_wait().unwrap());
-        assert!(status.success(), "{status}: {}", self.sandbox.read("messages"));
+        assert_eq!(status.code(), Some(expected), "{}", self.sandbox.read("messages"));
         serde_json::from_str(&self.sandbox.read("report.json")).unwrap()
     }
 

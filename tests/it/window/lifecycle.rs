@@ -6,7 +6,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use framelab::{cli, ui::App};
+use framelab::{
+    cli,
+    ui::{self, App},
+};
 use serde_json::Value;
 use winit::{
     application::ApplicationHandler,
@@ -17,9 +20,13 @@ use winit::{
 };
 
 use super::desktop::Desktop;
-use crate::program::succeed;
+use crate::{
+    program::succeed,
+    webcam::mock::{Format, MockCamera, Mode},
+};
 
 const PATIENCE: Duration = Duration::from_secs(120);
+const IS_APP: &str = "FRAMELAB_TEST_IS_APP";
 
 /// Taps `sync`, sends the window to the background, brings it back, and closes it.
 struct Phone {
@@ -74,13 +81,16 @@ impl ApplicationHandler for Phone {
     }
 }
 
+fn event_loop() -> EventLoop<()> {
+    EventLoop::builder().with_any_thread(true).build().unwrap()
+}
+
 fn be_the_app() {
-    let event_loop = EventLoop::builder().with_any_thread(true).build().unwrap();
     let options = "--source missing.y4m --size 160x90 --scene mask --trace trace.json";
     let ran = cli::run_in_window(options.split(' ').map(Into::into).collect(), |launch| {
         let (app, deadline) = (App::new(launch), Instant::now() + PATIENCE);
         let mut phone = Phone { app, step: 0, deadline, finished_trace: String::new() };
-        event_loop.run_app(&mut phone).unwrap();
+        event_loop().run_app(&mut phone).unwrap();
         let ending = phone.app.finish();
         assert_eq!(phone.step, 4, "{:?}", ending.1);
         assert!(fs::read_to_string("trace.json").unwrap() == phone.finished_trace);
@@ -89,20 +99,41 @@ fn be_the_app() {
     ran.unwrap();
 }
 
+/// The command that makes this test the app. A process gets one event loop and one display, so that
+/// is another.
+fn as_app(desktop: &Desktop) -> Command {
+    let mut app = desktop.sandbox.program(env::current_exe().unwrap().to_str().unwrap());
+    app.args(["--exact", "--nocapture", std::thread::current().name().unwrap()]);
+    app.envs(desktop.command("").get_envs().filter_map(|(name, value)| Some((name, value?))));
+    app.env(IS_APP, "1");
+    app
+}
+
+#[test]
+fn a_camera_that_will_not_start_gives_way_to_the_demo_with_the_cause_on_screen() {
+    if env::var_os(IS_APP).is_some() {
+        let options = "--source webcam --vision keyed --size 160x90 --scene mask --frames 60 --record v.y4m --json";
+        let show = |launch| ui::run(event_loop(), launch);
+        return cli::run_in_window(options.split(' ').map(Into::into).collect(), show).unwrap();
+    }
+    let camera = MockCamera::showing(&Mode::new(Format::Yuyv));
+    for (fault, cause) in [("busy", "close that program"), ("hung", "sent nothing")] {
+        let desktop = Desktop::new(super::SCREEN);
+        camera.controls().set_fault(fault);
+        let report = succeed(as_app(&desktop).envs(camera.env()));
+        assert!(report.contains("\"source\": \"demo\""), "{report}");
+        let says_why = |text: &String| text.contains("This is the demo") && text.contains(cause);
+        assert!(desktop.widgets().keys().any(says_why) && desktop.sandbox.path("v.y4m").exists());
+    }
+}
+
 #[test]
 fn the_background_finishes_the_trace_and_the_window_returns_as_it_was_left() {
-    // A process gets one event loop and one display, so the app is this test again, in another.
-    const IS_APP: &str = "FRAMELAB_TEST_IS_APP";
     if env::var_os(IS_APP).is_some() {
         return be_the_app();
     }
     let desktop = Desktop::new(super::SCREEN);
-    let mut app = Command::new(env::current_exe().unwrap());
-    app.args(["--exact", "--nocapture", std::thread::current().name().unwrap()]);
-    app.envs(desktop.command("").get_envs().filter_map(|(name, value)| Some((name, value?))));
-    succeed(
-        app.env(IS_APP, "1").env_remove("WAYLAND_DISPLAY").current_dir(desktop.sandbox.path("")),
-    );
+    succeed(&mut as_app(&desktop));
     let trace = super::events(&desktop.sandbox.read("trace.json"));
     assert!(trace.iter().any(|event| event["name"] == "schedule: sync"));
 }
