@@ -24,6 +24,7 @@ mod rebinder;
 mod sync;
 mod texture;
 mod timer;
+mod turns;
 mod upload;
 mod window;
 

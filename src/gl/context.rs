@@ -13,6 +13,7 @@ use super::{
     platform::Current,
     pool::ContextPool,
     rebinder::Rebinder,
+    turns::Turns,
 };
 
 thread_local! {
@@ -68,6 +69,8 @@ pub struct Gl {
     framebuffers: RefCell<Vec<(Weak<Owner>, glow::Framebuffer)>>,
     /// Only for a driver that needs one.
     pub(super) rebinder: Option<Rebinder>,
+    /// Likewise.
+    pub(super) turns: Option<Turns>,
     driver: Driver,
     current: Option<Current>,
     home: Option<ContextPool>,
@@ -99,17 +102,17 @@ impl Gl {
         };
         let samplers = Sampling::create_all(&raw)?;
         HAS_CONTEXT.set(true);
-        let (framebuffers, current) = (RefCell::default(), Some(current));
-        let rebinder = None;
+        let turns = driver.has_racing_contexts().then(|| Turns::new(&current)).flatten();
         let mut gl = Self {
             raw,
             group,
             vertex_array,
             samplers,
-            framebuffers,
-            rebinder,
+            framebuffers: RefCell::default(),
+            rebinder: None,
+            turns,
             driver,
-            current,
+            current: Some(current),
             home,
         };
         gl.rebinder = gl.driver.loses_bound_shaders().then(|| Rebinder::new(&gl)).transpose()?;

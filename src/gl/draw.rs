@@ -135,7 +135,7 @@ impl<'a> Draw<'a> {
             self.gl.rebinder.iter().for_each(|rebinder| rebinder.before(self.gl, self.program));
             match self.mesh {
                 Some(mesh) => mesh.draw(self.gl),
-                None => raw.draw_arrays(glow::TRIANGLES, 0, 3),
+                None => self.gl.draw_triangles(3),
             }
             if self.rows.is_some() {
                 raw.disable(glow::SCISSOR_TEST);

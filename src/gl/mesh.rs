@@ -70,7 +70,7 @@ impl Mesh {
                     start as i32,
                 );
             }
-            gl.raw.draw_arrays(glow::TRIANGLES, 0, self.vertices as i32);
+            gl.draw_triangles(self.vertices);
             (0..).zip(ATTRIBUTES).for_each(|(index, _)| gl.raw.disable_vertex_attrib_array(index));
         }
     }

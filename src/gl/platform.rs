@@ -157,17 +157,19 @@ impl Current {
         Ok(Self { context: context.make_current(surface)?, pbuffer: None })
     }
 
+    /// The driver's function of this name, or null.
+    pub fn function(&self, name: &CStr) -> *const c_void {
+        self.context.display().get_proc_address(name)
+    }
+
     /// `choose` gets each name with the driver's function, and returns one that does the same job.
     pub fn load_functions(
         &self,
         choose: impl Fn(&CStr, *const c_void) -> *const c_void,
     ) -> glow::Context {
-        let display = self.context.display();
         // SAFETY: the context is current, and the loader is its own display's.
         unsafe {
-            glow::Context::from_loader_function_cstr(|name| {
-                choose(name, display.get_proc_address(name))
-            })
+            glow::Context::from_loader_function_cstr(|name| choose(name, self.function(name)))
         }
     }
 

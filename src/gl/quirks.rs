@@ -28,4 +28,42 @@ impl Driver {
     pub(super) fn loses_bound_shaders(&self) -> bool {
         self.is_software() && self.version.contains("Mesa")
     }
+
+    /// Whether a context reads the lists of textures that others are drawing with, while they change
+    /// them. llvmpipe now and then crashes there, until Mesa 23.1.6 added a lock.
+    pub(super) fn has_racing_contexts(&self) -> bool {
+        self.renderer.contains("llvmpipe") && self.mesa_release().is_some_and(|it| it < [23, 1, 6])
+    }
+
+    fn mesa_release(&self) -> Option<[u32; 3]> {
+        let (_, release) = self.version.split_once("Mesa ")?;
+        let mut numbers = release.split(|c: char| !c.is_ascii_digit()).map(|it| it.parse().ok());
+        Some([numbers.next()??, numbers.next()??, numbers.next()??])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_llvmpipe_before_its_lock_has_racing_contexts() {
+        let llvmpipe = "llvmpipe (LLVM 15.0.6, 256 bits)";
+        for (renderer, version, races) in [
+            (llvmpipe, "OpenGL ES 3.2 Mesa 22.3.6", true),
+            (llvmpipe, "4.5 (Core Profile) Mesa 23.0.4-0ubuntu1~22.04.1", true),
+            (llvmpipe, "OpenGL ES 3.2 Mesa 23.1.6", false),
+            (llvmpipe, "OpenGL ES 3.2 Mesa 25.0.7-2~bpo12+1", false),
+            ("Mesa Intel(R) Xe Graphics", "OpenGL ES 3.2 Mesa 22.3.6", false),
+        ] {
+            let driver = Driver {
+                renderer: renderer.into(),
+                version: version.into(),
+                is_embedded: true,
+                max_texture_side: 0,
+                max_volume_side: 0,
+            };
+            assert_eq!(driver.has_racing_contexts(), races, "{renderer}, {version}");
+        }
+    }
 }

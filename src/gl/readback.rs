@@ -43,7 +43,9 @@ unsafe fn read_pixels(
     gl.bind_framebuffer(texture)?;
     let [x, y, width, height] = [corner.x, corner.y, size.width, size.height].map(|n| n as i32);
     // SAFETY: the context is current, and the caller vouches for the room.
-    unsafe { gl.raw.read_pixels(x, y, width, height, glow::RGBA, glow::UNSIGNED_BYTE, into) };
+    gl.between_turns(|| unsafe {
+        gl.raw.read_pixels(x, y, width, height, glow::RGBA, glow::UNSIGNED_BYTE, into)
+    });
     Ok(())
 }
 
@@ -99,7 +101,9 @@ impl Readback {
         // SAFETY: the range is the whole bound buffer, and it is copied before it is unmapped.
         self.bound(gl, || unsafe {
             let target = glow::PIXEL_PACK_BUFFER;
-            let mapped = gl.raw.map_buffer_range(target, 0, bytes as i32, glow::MAP_READ_BIT);
+            let mapped = gl.between_turns(|| {
+                gl.raw.map_buffer_range(target, 0, bytes as i32, glow::MAP_READ_BIT)
+            });
             if mapped.is_null() {
                 return Err(Error::failed_to("map a pixel buffer")("it returned none".to_owned()));
             }

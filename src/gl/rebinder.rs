@@ -35,7 +35,7 @@ impl Rebinder {
         // SAFETY: the context is current, and the program reads no attribute.
         unsafe {
             gl.raw.bind_vertex_array(Some(gl.vertex_array));
-            gl.raw.draw_arrays(glow::TRIANGLES, 0, 3);
+            gl.draw_triangles(3);
         }
     }
 }

@@ -16,7 +16,7 @@ use super::{
 use crate::frame::Size;
 
 /// Long enough for a heavy scene at 4K on a software renderer.
-const GPU_TIMEOUT: Duration = Duration::from_secs(20);
+pub(super) const GPU_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// A point in one context's commands, that any context of the group can wait for.
 pub struct Fence {

@@ -145,7 +145,7 @@ impl Texture {
         let (target, texels) = (self.bind(gl), glow::PixelUnpackData::Slice(texels));
         let (width, height) = (self.size.width as i32, self.size.height as i32);
         // SAFETY: the texture is bound, and the length was checked for tightly packed rows.
-        unsafe {
+        gl.between_turns(|| unsafe {
             match self.depth.map(|depth| depth as i32) {
                 None => {
                     gl.raw.tex_sub_image_2d(target, 0, 0, 0, width, height, layout, kind, texels)
@@ -154,7 +154,7 @@ impl Texture {
                     target, 0, 0, 0, 0, width, height, depth, layout, kind, texels,
                 ),
             }
-        }
+        })
     }
 
     /// Adds mipmaps of what it holds now.
@@ -163,7 +163,7 @@ impl Texture {
         // SAFETY: the context is current, and the texture is bound.
         unsafe {
             gl.raw.tex_parameter_i32(target, glow::TEXTURE_MAX_LEVEL, last as i32);
-            gl.raw.generate_mipmap(target);
+            gl.in_turn(|| gl.raw.generate_mipmap(target));
         }
         gl.check("make mipmaps").map(|()| self)
     }
@@ -172,7 +172,11 @@ impl Texture {
     pub fn clear(&mut self, gl: &Gl, color: [f32; 4]) -> Result<()> {
         gl.bind_framebuffer(self)?;
         // SAFETY: the context is current, and a colour buffer takes four values.
-        unsafe { gl.raw.clear_buffer_f32_slice(glow::COLOR, 0, &color) };
+        gl.in_turn(|| unsafe {
+            gl.raw.clear_buffer_f32_slice(glow::COLOR, 0, &color);
+            // A driver may put a clear off until the next flush, which would be out of turn.
+            gl.raw.flush();
+        });
         Ok(())
     }
 

@@ -110,7 +110,7 @@ impl GpuTimer {
             // SAFETY: as above. The flush keeps a tiling renderer from mixing this draw with the next.
             Method::Timestamps => unsafe {
                 let (query, drawn) = (new_query()?, draw());
-                gl.raw.query_counter(query, glow::TIMESTAMP);
+                gl.in_turn(|| gl.raw.query_counter(query, glow::TIMESTAMP));
                 gl.raw.flush();
                 (drawn, End::Timestamp(query))
             },

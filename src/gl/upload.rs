@@ -24,7 +24,7 @@ impl Uploader {
         let mut rest = picture.bytes();
         for (slot, &(size, format, texel_bytes)) in self.planes.iter_mut().zip(&planes) {
             let texels = rest.split_off(..size.area() * texel_bytes).expect("a picture is whole");
-            Texture::reuse(gl, slot, size, format)?.upload(gl, texels);
+            Texture::refill(gl, slot, size, format, texels)?;
         }
 
         let visible = visible_share(size, target.size());

@@ -58,9 +58,11 @@ impl GlWindow {
         // SAFETY: the window outlives the surface, by the order of the fields.
         let surface = unsafe { config.display().create_window_surface(&config, &attributes) }?;
         let gl = Gl::new(|| Ok(Current::on_window(context, &surface)?), group, None)?;
+        // A swap that waits for the screen must not do so in its turn.
+        let vsync = SwapInterval::Wait(NonZeroU32::MIN);
+        let interval = if gl.turns.is_some() { SwapInterval::DontWait } else { vsync };
         // Without vsync the window still works, so a refusal is no error.
-        let _ =
-            surface.set_swap_interval(&gl.current().context, SwapInterval::Wait(NonZeroU32::MIN));
+        let _ = surface.set_swap_interval(&gl.current().context, interval);
         Ok((Self { gl, surface, window }, pool))
     }
 
@@ -86,7 +88,7 @@ impl GlWindow {
         unsafe {
             self.gl.raw.bind_framebuffer(glow::FRAMEBUFFER, None);
             self.gl.raw.clear_color(red, green, blue, 1.0);
-            self.gl.raw.clear(glow::COLOR_BUFFER_BIT);
+            self.gl.in_turn(|| self.gl.raw.clear(glow::COLOR_BUFFER_BIT));
         }
         self.gl.rebinder.iter().for_each(|rebinder| rebinder.draw_nothing(&self.gl));
     }
@@ -94,7 +96,7 @@ impl GlWindow {
     /// Shows what was drawn.
     pub fn present(&self) -> Result<()> {
         self.gl.collect();
-        Ok(self.surface.swap_buffers(&self.gl.current().context)?)
+        Ok(self.gl.in_turn(|| self.surface.swap_buffers(&self.gl.current().context))?)
     }
 }
 

@@ -28,7 +28,8 @@ pub struct Shell {
     last_frame: Instant,
     is_occluded: bool,
     layout_is_fresh: bool,
-    widget_map: Option<PathBuf>,
+    /// The file, and what it is to hold once the frame is on the screen.
+    widget_map: Option<(PathBuf, String)>,
     window: GlWindow,
 }
 
@@ -72,7 +73,7 @@ impl Shell {
             last_frame: Instant::now(),
             is_occluded: false,
             layout_is_fresh: saved.is_none(),
-            widget_map: env::var_os(WIDGET_MAP).map(Into::into),
+            widget_map: env::var_os(WIDGET_MAP).map(|path| (path.into(), String::new())),
             window,
         };
         Ok((shell, contexts))
@@ -112,9 +113,7 @@ impl Shell {
         let gui = Gui::new(ui, self.window.gl(), large_font, self.layout_is_fresh);
         self.layout_is_fresh = panels(&gui);
         self.input.show_cursor(self.window.window(), gui.mouse_cursor());
-        if let Some(path) = &self.widget_map {
-            Output::new(path)?.commit_bytes(gui.widget_map().as_bytes())?;
-        }
+        self.widget_map.iter_mut().for_each(|(_, map)| *map = gui.widget_map());
         Ok(())
     }
 
@@ -122,13 +121,15 @@ impl Shell {
     pub fn draw(&mut self) -> Result<()> {
         let look = self.look.as_mut().expect("`build` made it");
         self.window.begin_frame(theme::as_shown(theme::PANEL));
-        look.renderer
-            .render(self.window.gl().glow(), &SimpleTextureMap(), self.imgui.render())
+        let (gl, frame) = (self.window.gl(), self.imgui.render());
+        gl.in_turn(|| look.renderer.render(gl.glow(), &SimpleTextureMap(), frame))
             .map_err(|error| anyhow!("cannot draw the window: {error}"))?;
         if self.layout_is_fresh {
             self.imgui.load_ini_settings(&layout::initial());
         }
-        Ok(self.window.present()?)
+        self.window.present()?;
+        let mut map = self.widget_map.iter();
+        map.try_for_each(|(path, map)| Output::new(path)?.commit_bytes(map.as_bytes()))
     }
 
     /// Makes fonts and sizes suit the display that the window is on.
@@ -144,7 +145,8 @@ impl Shell {
         self.imgui.style_mut().scale_all_sizes(scale as f32);
         let large_font = theme::load_fonts(self.imgui.fonts(), scale as f32);
         let gl = self.window.gl().glow_with_high_precision();
-        let renderer = Renderer::new(&gl, &mut self.imgui, &mut SimpleTextureMap(), false)?;
+        let upload_fonts = || Renderer::new(&gl, &mut self.imgui, &mut SimpleTextureMap(), false);
+        let renderer = self.window.gl().in_turn(upload_fonts)?;
         self.look = Some(Look { scale, renderer, large_font });
         Ok(large_font)
     }

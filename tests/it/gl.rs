@@ -1,6 +1,6 @@
 //! The GL layer on whatever driver the machine has.
 
-use std::{sync::mpsc, thread};
+use std::{process::Command, sync::mpsc, thread};
 
 use framelab::{
     frame::{ColorSpace, Layout, Matrix, Picture, Range, Size},
@@ -9,6 +9,8 @@ use framelab::{
         Texture, Uploader, Usage,
     },
 };
+
+use crate::source::in_own_process;
 
 fn pixels(gl: &Gl, texture: &Texture) -> Vec<u8> {
     let mut rgba = Vec::new();
@@ -134,4 +136,41 @@ fn every_layout_uploads_to_the_same_colours_at_any_size() {
             assert!(close, "{layout:?} at {size}: {corners:?}");
         }
     }
+}
+
+/// Without the turns that `gl` takes, llvmpipe before Mesa 23.1.6 crashes here at once.
+#[test]
+fn contexts_draw_while_others_upload() {
+    const PAIRS: usize = 3;
+    const ROUNDS: usize = 2000;
+    if !in_own_process(spoil_freed_memory) {
+        return;
+    }
+    let pool = ContextPool::headless(2 * PAIRS).unwrap();
+    let texel = |gl: &Gl, level| {
+        Texture::with_texels(gl, Size::new(1, 1), Format::Rgba8, &[level; 4]).unwrap()
+    };
+    let draw = || {
+        let gl = pool.lease().unwrap();
+        let program = Program::full_screen(&gl, SLOW).unwrap();
+        let (white, mut target) = (texel(&gl, 255), texel(&gl, 0));
+        for _ in 0..ROUNDS {
+            let draw = gl.draw(&program).uniform("level", -1.0);
+            draw.texture("source", &white, Sampling::Nearest).onto(&mut target).unwrap();
+            gl.fence().unwrap().wait(&gl).unwrap();
+        }
+        assert_eq!(pixels(&gl, &target), [255; 4]);
+    };
+    let upload = || {
+        let gl = pool.lease().unwrap();
+        let mut texture = texel(&gl, 0);
+        (0..100 * ROUNDS).for_each(|_| texture.upload(&gl, &[7; 4]));
+        assert_eq!(pixels(&gl, &texture), [7; 4]);
+    };
+    thread::scope(|scope| (0..PAIRS).for_each(|_| _ = [scope.spawn(draw), scope.spawn(upload)]));
+}
+
+/// Has glibc overwrite what is freed, so that a driver's use of it is a crash and not a rarity.
+pub fn spoil_freed_memory(child: &mut Command) {
+    child.env("MALLOC_PERTURB_", "165");
 }

@@ -50,10 +50,11 @@ pub fn in_own_process(prepare: impl FnOnce(&mut Command)) -> bool {
     }
     let test = std::thread::current().name().expect("tests run on named threads").to_owned();
     let mut command = Command::new(std::env::current_exe().unwrap());
-    prepare(command.args([&test, "--exact", "--include-ignored"]).env(MARK, "1"));
+    prepare(command.args([&test, "--exact", "--include-ignored", "--nocapture"]).env(MARK, "1"));
     let output = command.output().unwrap();
     let [log, errors] = [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
     assert!(output.status.success() && log.contains("1 passed"), "{log}{errors}");
+    print!("{log}");
     false
 }
 

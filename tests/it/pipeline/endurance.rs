@@ -1,7 +1,7 @@
 //! A long run with random changes of schedule, scene, size and source.
 //!
-//! `FRAMELAB_CHANGES=1000` makes it the full test: 1,000 changes over 100,000 frames. `--nocapture` and
-//! `FRAMELAB_TEST_IS_CHILD=1` show its readings. `FRAMELAB_CLIP=clip.y4m` does without ffmpeg.
+//! `FRAMELAB_CHANGES=1000` makes it the full test: 1,000 changes over 100,000 frames. `--nocapture` shows
+//! its readings. `FRAMELAB_CLIP=clip.y4m` does without ffmpeg.
 
 use std::{
     env, fs,
@@ -27,7 +27,7 @@ use rand::{RngExt, SeedableRng, seq::IndexedRandom};
 use rand_pcg::Pcg64;
 
 use super::{Bars, COLUMNS, MATCHED, SIZE, Seen, pairing_scene, scene};
-use crate::{program::Sandbox, source::in_own_process};
+use crate::{gl::spoil_freed_memory, program::Sandbox, source::in_own_process};
 
 const FRAMES_PER_CHANGE: u64 = 100;
 /// With no new frame for this long, the pipeline has deadlocked.
@@ -187,7 +187,7 @@ impl Trial {
 #[test]
 fn random_changes_mismatch_no_frame_and_leak_nothing() {
     // glibc otherwise adds an arena for each new thread, up to eight a core, which looks like a leak.
-    if !in_own_process(|child| _ = child.env("MALLOC_ARENA_MAX", "1")) {
+    if !in_own_process(|child| spoil_freed_memory(child.env("MALLOC_ARENA_MAX", "1"))) {
         return;
     }
     let changes = env::var("FRAMELAB_CHANGES").map_or(60, |count| count.parse().unwrap());
