@@ -14,18 +14,9 @@ readonly SDK=${SDK:-/no/sdk}
 
 # install_missing WHAT PACKAGE...: WHAT is the part of Android Studio that would do as well.
 install_missing() {
-    local what=$1 package missing=() as_root=()
-    shift
     command -v apt-get >/dev/null ||
-        fail "found no $what; install it with Android Studio's SDK Manager, and set ANDROID_HOME"
-    for package in "$@"; do
-        [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
-    done
-    ((${#missing[@]})) || return 0
-    ((EUID == 0)) || as_root=(sudo)
-    say "found no $what: installing ${missing[*]}"
-    "${as_root[@]}" apt-get update -qq >&2
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >&2
+        fail "found no $1; install it with Android Studio's SDK Manager, and set ANDROID_HOME"
+    "$ROOT/scripts/apt-install" "${@:2}"
 }
 
 # Sets `llvm` to a folder with LLVM's tools, and `ndk` if that is the NDK's.
