@@ -13,6 +13,7 @@ mod outputs;
 mod page;
 mod progress;
 mod run;
+mod signals;
 mod simulate;
 
 use std::{
@@ -21,20 +22,19 @@ use std::{
     io::{self, Write},
     path::Path,
     process::ExitCode,
-    sync::atomic::{AtomicBool, Ordering},
 };
 
 use anyhow::{Context, Result, bail};
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
+use self::signals::{catch_interrupts, discard_unfinished, handle_signals};
 use crate::{
-    files::{Output, UnknownName},
-    interrupt,
+    files::UnknownName,
     report::{Report, printable},
     timeline::{Detail, Event, Sink},
     ui::Launch,
-    vision::models::{self, ModelStore},
+    vision::models::ModelStore,
 };
 
 /// Simulates and profiles multi-threaded GL camera pipelines.
@@ -206,30 +206,4 @@ impl Sink for Notices {
             notice(text);
         }
     }
-}
-
-/// Whether the command looks out for an interruption, and then ends by itself.
-static CATCHES_INTERRUPTS: AtomicBool = AtomicBool::new(false);
-
-/// Has Ctrl-C and SIGTERM end the program, with no draft left behind.
-fn handle_signals() -> Result<()> {
-    Ok(ctrlc::set_handler(|| {
-        let is_second = interrupt::REQUESTED.swap(true, Ordering::Relaxed);
-        if is_second || !CATCHES_INTERRUPTS.load(Ordering::Relaxed) {
-            discard_unfinished();
-            std::process::exit(1);
-        }
-    })?)
-}
-
-/// From now on the first of those only sets the returned flag, so that files can be finished.
-fn catch_interrupts() -> &'static AtomicBool {
-    CATCHES_INTERRUPTS.store(true, Ordering::Relaxed);
-    &interrupt::REQUESTED
-}
-
-/// Removes the files of threads that the exit is about to cut off.
-fn discard_unfinished() {
-    models::abandon_downloads();
-    Output::discard_all();
 }

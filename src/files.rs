@@ -4,6 +4,7 @@
 //! name or as a path. Their errors name the file, the line and the fix.
 
 mod output;
+mod picture;
 mod wording;
 
 use std::{
@@ -15,6 +16,7 @@ use std::{
 
 use include_dir::Dir;
 pub use output::Output;
+pub(crate) use picture::decode_picture;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use toml::Spanned;
 

@@ -27,6 +27,7 @@ mod meter;
 mod outputs;
 mod pilot;
 mod recorder;
+mod roster;
 mod screen;
 mod settings;
 mod spans;
@@ -47,8 +48,8 @@ pub use screen::{Pixels, Screen, Shown};
 pub use settings::{Length, Loading, Pace, Settings, Vision};
 
 use self::{
-    analyzer::Roster, board::Board, emulator::Emulator, journal::Journal, loader::Loader,
-    pilot::Pilot, spans::Spans,
+    board::Board, emulator::Emulator, journal::Journal, loader::Loader, pilot::Pilot,
+    roster::Roster, spans::Spans,
 };
 use crate::{
     frame::{Name, Size, lanes},
@@ -121,9 +122,7 @@ pub fn stages(settings: &Settings, contexts: &ContextPool) -> Result<Vec<Name>> 
     let shared_contexts = settings.shared_contexts && contexts.capacity() > 1;
     let (settings, roster) =
         (Settings { shared_contexts, ..settings.clone() }, Roster::new(settings)?);
-    let plan = plan(&settings.schedule, &settings, &roster, contexts)?;
-    let planned = plan.tracks.iter().flat_map(|track| &track.stages);
-    Ok(planned.copied().filter(|&stage| roster.is_wanted(stage)).collect())
+    Ok(roster.wanted(&plan(&settings.schedule, &settings, &roster, contexts)?.tracks))
 }
 
 /// A running pipeline. Dropping it stops the threads at once.
@@ -338,11 +337,10 @@ impl Pipeline {
     /// The run so far, as far as it has been pumped.
     pub fn outcome(&self) -> Outcome {
         let plan = self.plan();
-        let planned = plan.tracks.iter().flat_map(|track| &track.stages);
         Outcome {
             summary: self.stats.summary(),
             schedule: if self.pilot.is_some() { Schedule::AUTO.into() } else { plan.name },
-            stages: planned.copied().filter(|&stage| self.shared.roster.is_wanted(stage)).collect(),
+            stages: self.shared.roster.wanted(&plan.tracks),
             source: self.source.clone(),
             damaged: self.source.live.then(|| self.shared.damaged.load(Ordering::Relaxed)),
             size: self.shared.size,

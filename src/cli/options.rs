@@ -18,12 +18,9 @@ use crate::{
     source::{self, Origin},
 };
 
-/// Far more faces than any detector tracks.
-const MAX_FACES: u64 = 100;
-
 /// Reads one value of `--faces`.
 pub fn face_count() -> RangedU64ValueParser<usize> {
-    (0..=MAX_FACES).into()
+    (0..=Profile::MAX_FACES as u64).into()
 }
 
 #[derive(Args)]

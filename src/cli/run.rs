@@ -14,7 +14,7 @@ use crate::{
     experiment::{self, Review, RunFiles, RunPaths},
     frame::{Name, stages},
     gl::ContextPool,
-    pipeline::{Length, Outputs, Pipeline, Recorder, Settings},
+    pipeline::{Length, Outputs, Pipeline, Settings},
     report::Report,
     schedule::Schedule,
     ui::{self, Launch},
@@ -144,14 +144,7 @@ fn headless(
 ) -> Result<(Report, Result<()>)> {
     let source = settings.open_source()?;
     let contexts = ContextPool::headless(settings.contexts())?;
-    let mut outputs = Outputs::default();
-    if let Some(path) = &args.record {
-        outputs.taps.push(Box::new(Recorder::new(
-            path,
-            settings.size_for(source.info()),
-            source.info().fps,
-        )?));
-    }
+    let outputs = Outputs::default().recording(args.record.as_deref(), settings, source.info())?;
     let mut pipeline = Pipeline::start(settings, source, &contexts, outputs)?;
     files.begin_real_run(pipeline.settings(), &pipeline.outcome(), 0);
     let mut review = Review::default();

@@ -4,7 +4,7 @@ use std::{ops::ControlFlow, sync::Arc};
 
 use anyhow::{Result, bail};
 
-use super::{Examiner, Progress, Reference, Showing};
+use super::{Examiner, Phase, Progress, Reference, Showing};
 use crate::{
     frame::{FrameId, Picture},
     gl::ContextPool,
@@ -40,6 +40,10 @@ impl Review {
         else {
             return Ok(());
         };
+        // After an interruption, the source would refuse to open.
+        if progress(Progress { phase: Phase::Reference, done: 0.0 }).is_break() {
+            return Ok(());
+        }
         let (gl, source) = (contexts.lease()?, &mut *settings.open_source()?);
         let (frames, examiner) = (last.presented.frame.id + 1, Examiner::new(settings, &stages)?);
         let Some(reference) = Reference::of(source, frames, outcome.size, examiner, &gl, progress)?

@@ -222,10 +222,14 @@ impl Board {
         self.update(|state| state.threads -= 1);
     }
 
-    /// Waits until every thread is ready, or the run is to stop.
+    /// Whether every thread is ready, or the run is to stop.
+    pub fn has_started(&self) -> bool {
+        self.state.lock().has_started()
+    }
+
     pub fn wait_for_start(&self) {
         let mut state = self.state.lock();
-        while state.starting > 0 && !state.stopping {
+        while !state.has_started() {
             self.changed.wait_for(&mut state, LONGEST_SLEEP);
         }
     }
@@ -286,6 +290,10 @@ impl Board {
 }
 
 impl State {
+    fn has_started(&self) -> bool {
+        self.starting == 0 || self.stopping
+    }
+
     fn enlist(&mut self, workers: impl Iterator<Item = Name>) -> Vec<Name> {
         let newcomers: Vec<_> = workers.filter(|worker| !self.workers.contains(worker)).collect();
         self.workers.extend(&newcomers);

@@ -15,6 +15,9 @@ use crate::{
     timeline::{Detail, Event},
 };
 
+/// A picture, and when a live source captured it.
+type Fetched = (Arc<Picture>, Option<Duration>);
+
 pub struct Playback {
     source: Box<dyn Source>,
     pace: Pace,
@@ -33,8 +36,8 @@ impl Playback {
     pub fn play(mut self, shared: &Shared) -> Result<()> {
         let mut lane = Lane::new(shared, lanes::CAPTURE.into());
         shared.board.ready();
-        shared.board.wait_for_start();
-        while let Some((picture, captured)) = self.fetch(shared, &lane)? {
+        let mut next = self.fetch_first(shared, &lane)?;
+        while let Some((picture, captured)) = next {
             self.await_turn(shared, &mut lane)?;
             // A stop ends the wait early, and this frame would then push out the one before it.
             if shared.board.is_stopping() {
@@ -48,6 +51,7 @@ impl Playback {
             if shared.board.plan().ingest != Ingest::Capture {
                 lane.release_context();
             }
+            next = self.fetch(shared, &lane)?;
         }
         // The end comes when the next frame would have, so a frame that is held back keeps the rhythm.
         self.await_turn(shared, &mut lane)?;
@@ -55,12 +59,24 @@ impl Playback {
         lane.serve(Until::Exit)
     }
 
-    /// The next picture, and when a live source captured it. `None` at the end.
-    fn fetch(
-        &mut self,
-        shared: &Shared,
-        lane: &Lane,
-    ) -> Result<Option<(Arc<Picture>, Option<Duration>)>> {
+    /// Waits until every thread is ready. A scene can take seconds to compile, so meanwhile a window
+    /// gets to see the source.
+    fn fetch_first(&mut self, shared: &Shared, lane: &Lane) -> Result<Option<Fetched>> {
+        while let Some(screen) = shared.screen.as_ref().filter(|_| !shared.board.has_started()) {
+            let first = self.fetch(shared, lane)?;
+            first.iter().for_each(|(picture, _)| screen.preview(picture));
+            // A camera's picture would be old by the start. Any other is the run's first frame.
+            if first.is_none() || !self.source.info().live {
+                shared.board.wait_for_start();
+                return Ok(first);
+            }
+        }
+        shared.board.wait_for_start();
+        self.fetch(shared, lane)
+    }
+
+    /// `None` at the end.
+    fn fetch(&mut self, shared: &Shared, lane: &Lane) -> Result<Option<Fetched>> {
         let (since, live) = (shared.journal.now(), self.source.info().live);
         while !self.is_over() && !shared.board.is_stopping() {
             let (delivery, slice) =

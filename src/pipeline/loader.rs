@@ -14,9 +14,9 @@ use parking_lot::{Condvar, MappedMutexGuard, Mutex, MutexGuard};
 use self::{orders::Orders, selection::Selection};
 use super::{
     Settings, Shared,
-    analyzer::Roster,
     journal::Journal,
     meter::{Meter, Then},
+    roster::Roster,
 };
 use crate::{
     frame::{Blocker, Findings, Size, Stamp, lanes, stages},

@@ -1,13 +1,14 @@
 //! Where composed pictures go. The render thread's time for this counts as the stage `output`.
 
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
 use anyhow::Result;
 
-use super::Screen;
+use super::{Recorder, Screen, Settings};
 use crate::{
     frame::{Layout, Picture},
     gl::{Gl, Readback, SharedTexture},
+    source,
     timeline::Presented,
 };
 
@@ -42,6 +43,19 @@ impl Outputs {
     /// Only this tap.
     pub fn tap(tap: impl Tap + 'static) -> Self {
         Self { screen: None, taps: vec![Box::new(tap)] }
+    }
+
+    /// Adds a [`Recorder`] that suits a run of `source` with `settings`, if there is a `path` for it.
+    pub fn recording(
+        mut self,
+        path: Option<&Path>,
+        settings: &Settings,
+        source: &source::Info,
+    ) -> Result<Self> {
+        if let Some(path) = path {
+            self.taps.push(Box::new(Recorder::new(path, settings.size_for(source), source.fps)?));
+        }
+        Ok(self)
     }
 }
 

@@ -35,6 +35,7 @@ pub enum Pixels {
 #[derive(Clone)]
 pub struct Screen {
     newest: Arc<Mutex<Option<Shown>>>,
+    preview: Arc<Mutex<Option<Arc<Picture>>>>,
     captured: Arc<Mutex<VecDeque<Captured>>>,
     shares_textures: bool,
 }
@@ -45,12 +46,22 @@ type Captured = (FrameId, Arc<Picture>);
 impl Screen {
     /// For a window whose context `shares_textures` with the pipeline's, or does not.
     pub fn new(shares_textures: bool) -> Self {
-        Self { newest: Arc::default(), captured: Arc::default(), shares_textures }
+        let (newest, preview, captured) = Default::default();
+        Self { newest, preview, captured, shares_textures }
     }
 
     /// An empty one for the same window.
     pub fn fresh(&self) -> Self {
         Self::new(self.shares_textures)
+    }
+
+    /// The source's newest picture from before the run began, unless it has been taken already.
+    pub fn take_preview(&self) -> Option<Arc<Picture>> {
+        self.preview.lock().take()
+    }
+
+    pub(super) fn preview(&self, picture: &Arc<Picture>) {
+        *self.preview.lock() = Some(Arc::clone(picture));
     }
 
     /// The camera's pictures since the last call, dropped ones too, as far as they were kept.

@@ -257,17 +257,27 @@ impl Settings {
 
     /// Makes sure that the models are there, if any would run with `scene`.
     pub(super) fn fetch_models_for(&self, scene: &Scene) -> Result<()> {
+        if self.needs_models_for(scene) {
+            ModelStore::new(self.models.clone())?.ensure()
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Whether a start with these settings, or a change to them, begins with a download.
+    pub fn lacks_models(&self) -> bool {
+        let missing = || ModelStore::new(self.models.clone())?.count_missing();
+        self.needs_models_for(&self.scene) && missing().is_ok_and(|count| count > 0)
+    }
+
+    fn needs_models_for(&self, scene: &Scene) -> bool {
         let for_scene = if self.stages.is_none() { scene.stages() } else { Vec::new() };
         let is_own = |stage: &Name| {
             (stage == stages::SEGMENT && self.segment_model.is_some())
                 || self.custom_stages.iter().any(|spec| spec.name() == *stage)
         };
         let needs_model = |stage: &Name| stages::VISION.contains(&stage.as_str()) && !is_own(stage);
-        if self.vision() == Vision::Neural
+        self.vision() == Vision::Neural
             && self.demanded_stages().iter().chain(&for_scene).any(needs_model)
-        {
-            ModelStore::new(self.models.clone())?.ensure()?;
-        }
-        Ok(())
     }
 }

@@ -8,9 +8,7 @@ use std::{
     sync::Arc,
 };
 
-use anyhow::{Context, ensure};
 use glam::Vec4;
-use image::{DynamicImage, ImageDecoder, ImageReader};
 use include_dir::{Dir, include_dir};
 
 use super::{
@@ -94,16 +92,8 @@ impl Animation {
 
 impl Image {
     fn decode(file: &[u8]) -> anyhow::Result<Self> {
-        let reader = ImageReader::new(Cursor::new(file)).with_guessed_format()?;
-        let mut decoder = reader.into_decoder().context("not a readable PNG or JPEG")?;
-        let (width, height) = decoder.dimensions();
-        let (size, limit) = (Size::new(width, height), Size::MAX_SIDE);
-        ensure!(size.is_supported(), "it is {size}; scale it down to at most {limit} a side");
-        let orientation = decoder.orientation()?;
-        let mut image = DynamicImage::from_decoder(decoder)?;
-        image.apply_orientation(orientation);
-        let size = Size::new(image.width(), image.height());
-        let mut bytes = image.into_rgba8().into_raw();
+        let image = files::decode_picture(Cursor::new(file))?;
+        let (size, mut bytes) = (Size::new(image.width(), image.height()), image.into_raw());
         for [rgb @ .., alpha] in bytes.as_chunks_mut::<4>().0 {
             *rgb = rgb.map(|level| ((u32::from(level) * u32::from(*alpha) + 127) / 255) as u8);
         }

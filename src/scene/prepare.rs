@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::{
     Compositor, Options, Param, Scene,
@@ -18,6 +18,9 @@ use crate::{
     frame::Size,
     gl::{self, Format, Gl, Handoff, Program, Texture},
 };
+
+/// A software renderer would take more from the machine's memory, until the system killed it.
+const MAX_SURFACE_GIB: u64 = 4;
 
 /// The part of a prepared scene that is not GL's.
 pub(super) struct Recipe {
@@ -45,6 +48,14 @@ pub struct Prepared {
 pub fn prepare(gl: &Gl, scene: &Arc<Scene>, options: Options) -> Result<Prepared> {
     let params = scene.params();
     let plan = Plan::new(scene, &params, options);
+    let bytes: u64 = plan.surfaces.iter().map(|surface| 4 * surface.size.area() as u64).sum();
+    ensure!(
+        bytes <= MAX_SURFACE_GIB << 30,
+        "at {}, the passes of `{}` need more than the limit of {MAX_SURFACE_GIB} GiB to draw to; \
+         use a smaller size, or give passes a `scale`",
+        options.size,
+        scene.name()
+    );
     let linked = plan.draws.iter().map(|draw| link(gl, scene, &params, &plan, draw));
     let (programs, bindings) = linked.collect::<Result<(Vec<_>, Vec<_>)>>()?;
 

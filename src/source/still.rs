@@ -2,11 +2,14 @@
 
 use std::{fs::File, io::BufReader, sync::Arc};
 
-use anyhow::{Result, anyhow};
-use image::{DynamicImage, ImageDecoder, ImageError, ImageReader, RgbaImage};
+use anyhow::Result;
+use image::{DynamicImage, RgbaImage};
 
-use super::{DEFAULT_FPS, Delivery, Info, Request, Source, check_size};
-use crate::frame::{Layout, Picture, Size};
+use super::{DEFAULT_FPS, Delivery, Info, Request, Source};
+use crate::{
+    files::decode_picture,
+    frame::{Layout, Picture, Size},
+};
 
 pub struct Still {
     info: Info,
@@ -15,7 +18,7 @@ pub struct Still {
 
 impl Still {
     pub fn read(file: File, name: String, request: &Request) -> Result<Self> {
-        let mut image = read_upright(file)?;
+        let mut image = decode_picture(BufReader::new(file))?;
         flatten_onto_white(&mut image);
         let mut size = Size::new(image.width(), image.height());
         let shrink = request.size.map(|wanted| (wanted.as_vec2() / size.as_vec2()).max_element());
@@ -41,21 +44,6 @@ impl Source for Still {
         let picture = if self.info.endless { self.picture.clone() } else { self.picture.take() };
         Ok(picture.map_or(Delivery::End, Delivery::recorded))
     }
-}
-
-fn read_upright(file: File) -> Result<RgbaImage> {
-    // Its text has its causes in it already, and may end in a line break.
-    let damaged = |error: ImageError| {
-        anyhow!("the picture is damaged ({}); save or copy it again", error.to_string().trim())
-    };
-    let reader = ImageReader::new(BufReader::new(file)).with_guessed_format()?;
-    let mut decoder = reader.into_decoder().map_err(damaged)?;
-    let (width, height) = decoder.dimensions();
-    check_size(Size::new(width, height))?;
-    let orientation = decoder.orientation().map_err(damaged)?;
-    let mut image = DynamicImage::from_decoder(decoder).map_err(damaged)?;
-    image.apply_orientation(orientation);
-    Ok(image.into_rgba8())
 }
 
 /// Transparent pixels keep whatever colour an editor left in them, which must not show.

@@ -34,11 +34,10 @@ impl History {
         self.events.range(first..).filter(move |event| event.at() >= start)
     }
 
-    /// The figures for the last `window`, or since the last change of a setting if that is later.
-    pub fn summary(&self, window: Duration, paced: bool) -> Summary {
+    /// What `stats` make of the last `window`, or of the time since a setting changed if that is less.
+    pub fn summary(&self, window: Duration, mut stats: Stats) -> Summary {
         let start = self.now.saturating_sub(window);
         let change = self.since(start).rfind(|event| matches!(event, Event::Changed(_)));
-        let mut stats = Stats::warm(paced);
         self.since(change.map_or(start, Event::at)).for_each(|event| stats.record(event));
         stats.summary()
     }

@@ -107,11 +107,13 @@ impl Bench {
     }
 
     pub fn set_profile(&mut self, name_or_path: &str) {
-        self.session.change(|pipeline| pipeline.set_profile(Profile::find(name_or_path)?.into()));
+        let profile = self.session.log.notices.check(Profile::find(name_or_path));
+        profile.into_iter().for_each(|profile| self.session.set_profile(profile.into()));
     }
 
     pub fn set_scene(&mut self, name_or_path: &str) {
-        self.session.change(|pipeline| pipeline.set_scene(Scene::find(name_or_path)?.into()));
+        let scene = self.session.log.notices.check(Scene::find(name_or_path));
+        scene.into_iter().for_each(|scene| self.session.set_scene(scene.into()));
     }
 
     pub fn toggle_trace(&mut self) {
@@ -174,17 +176,13 @@ impl Bench {
             return session.log.notices.problem(format!("{why} Try again in a moment."));
         }
         match session.log.notices.check(Dropped::read(path)) {
-            Some(Dropped::Profile(profile)) => {
-                session.change(|live| live.set_profile(profile.into()))
-            }
+            Some(Dropped::Profile(profile)) => session.set_profile(profile.into()),
             Some(Dropped::Schedule(schedule)) => session.change(|live| live.set_schedule(schedule)),
-            Some(Dropped::Scene(scene)) => session.change(|live| live.set_scene(scene.into())),
+            Some(Dropped::Scene(scene)) => session.set_scene(scene.into()),
             Some(Dropped::Model(path)) => {
                 session.restart(|settings| settings.segment_model = Some(path))
             }
-            Some(Dropped::Source(path)) => {
-                session.restart(|settings| settings.source = Origin::File(path))
-            }
+            Some(Dropped::Source(path)) => session.set_source(Origin::File(path)),
             None => {}
         }
     }

@@ -3,6 +3,7 @@
 use std::{
     ops::Range,
     path::PathBuf,
+    sync::Arc,
     thread,
     time::{Duration, Instant},
 };
@@ -16,13 +17,14 @@ use super::{
 };
 use crate::{
     experiment::{self, Costs, RunFiles},
-    frame::{Name, lanes},
+    frame::{Name, Picture, lanes},
     gl::ContextPool,
-    pipeline::{Outcome, Outputs, Pace, Pipeline, Recorder, Screen, Settings, Shown},
+    pipeline::{Outcome, Outputs, Pace, Pipeline, Screen, Settings, Shown},
     profile::Profile,
     report::{Excerpt, Report},
+    scene::Scene,
     source::Origin,
-    timeline::{Detail, Sink, Span, Summary, millis},
+    timeline::{Detail, Sink, Span, Stats, Summary, millis},
 };
 
 /// The panels' figures cover this much, or the time since a setting changed.
@@ -109,13 +111,10 @@ impl Session {
         // macOS asks for the camera only on the main thread.
         let opened = cfg!(target_os = "macos").then(|| settings.open_source()).transpose()?;
         self.screen = self.screen.fresh();
-        let mut outputs = Outputs { screen: Some(self.screen.clone()), taps: Vec::new() };
+        let outputs = Outputs { screen: Some(self.screen.clone()), taps: Vec::new() };
         self.starting = Task::spawn(move || {
             let source = opened.map_or_else(|| settings.open_source(), Ok)?;
-            if let Some(path) = record {
-                let (size, fps) = (settings.size_for(source.info()), source.info().fps);
-                outputs.taps.push(Box::new(Recorder::new(&path, size, fps)?));
-            }
+            let outputs = outputs.recording(record.as_deref(), &settings, source.info())?;
             Pipeline::start(&settings, source, &contexts, outputs)
         });
         Ok(())
@@ -159,6 +158,11 @@ impl Session {
         self.failure = Some(error);
     }
 
+    /// A new picture of the source, while the pipeline gets ready.
+    pub fn take_preview(&self) -> Option<Arc<Picture>> {
+        self.screen.take_preview()
+    }
+
     pub fn is_starting(&self) -> bool {
         self.starting.is_pending()
     }
@@ -176,6 +180,29 @@ impl Session {
             self.log.auto_reason = None;
         }
         self.settings = pipeline.settings().clone();
+    }
+
+    pub fn set_scene(&mut self, scene: Arc<Scene>) {
+        let settings = Settings { scene: Arc::clone(&scene), ..self.settings.clone() };
+        self.change_to(settings, |pipeline| pipeline.set_scene(scene));
+    }
+
+    pub fn set_profile(&mut self, profile: Arc<Profile>) {
+        let settings = Settings { profile: Arc::clone(&profile), ..self.settings.clone() };
+        self.change_to(settings, |pipeline| pipeline.set_profile(profile));
+    }
+
+    /// A download would freeze the window, so a change that needs one is a new start.
+    fn change_to(&mut self, new: Settings, change: impl FnOnce(&mut Pipeline) -> Result<()>) {
+        if new.lacks_models() { self.restart(|old| *old = new) } else { self.change(change) }
+    }
+
+    pub fn set_source(&mut self, source: Origin) {
+        self.restart(|settings| {
+            // The demo's people are not in front of any other source.
+            settings.faces.take_if(|_| settings.source == Origin::Demo && source != Origin::Demo);
+            settings.source = source;
+        });
     }
 
     /// Takes in what has happened since the last call.
@@ -225,9 +252,11 @@ impl Session {
         if log.costs.frames() >= COSTED_FRAMES {
             log.costs.clear();
         }
+        let mut stats = Stats::warm(self.settings.pace == Pace::Camera);
+        stats.display_fps = self.settings.profile.display_fps;
         let summary = match silence {
             Some(_) => Summary::default(),
-            None => log.recent.history.summary(FIGURES_WINDOW, self.settings.pace == Pace::Camera),
+            None => log.recent.history.summary(FIGURES_WINDOW, stats),
         };
         (self.outcome, self.silence) = (Some(Outcome { summary, ..outcome }), silence);
         self.refreshed = Instant::now();

@@ -7,6 +7,7 @@ mod device;
 #[cfg(target_os = "linux")]
 mod endurance;
 mod faults;
+mod preview;
 mod reproject;
 
 use std::{

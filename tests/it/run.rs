@@ -196,7 +196,10 @@ mod linux {
     use super::*;
     use crate::{
         program::running::Running,
-        webcam::mock::{Format, MockCamera, Mode, card_error},
+        webcam::{
+            card_error,
+            mock::{Format, MockCamera, Mode},
+        },
     };
 
     #[test]
@@ -233,6 +236,24 @@ mod linux {
                 "{message}"
             );
             assert_eq!(sandbox.read("f.csv").lines().count(), 32);
+        }
+    }
+
+    #[test]
+    fn a_hang_up_ends_the_run_except_under_nohup() {
+        for launcher in ["env", "nohup"] {
+            let sandbox = Sandbox::new();
+            let mut command = sandbox.program(launcher);
+            command.arg(env!("CARGO_BIN_EXE_framelab"));
+            command.args(format!("{DEMO} --seconds 100000 --trace t.json").split(' '));
+            let mut running = Running::start(&sandbox, &mut command);
+            running.until_it_writes(10_000);
+            running.signal("HUP");
+            if launcher == "nohup" {
+                running.until_it_writes(200_000);
+                running.signal("TERM");
+            }
+            running.assert_ends(1, "interrupted");
         }
     }
 

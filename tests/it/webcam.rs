@@ -11,7 +11,19 @@ use framelab::{
 };
 
 use crate::source::{color_error, ffmpeg, in_own_process, next_picture};
-use mock::{Controls, Format, MockCamera, Mode, card_error};
+use mock::{Controls, Format, MockCamera, Mode, test_card};
+
+/// The largest error of a picture of the card, away from the edges of its patches.
+pub fn card_error(size: Size, rgb_at: impl Fn(u32, u32) -> [u8; 3]) -> u8 {
+    let is_inside =
+        |at: u32, side: u32, patches: u32| (2..6).contains(&(8 * patches * at / side % 8));
+    let card = test_card(size);
+    card.enumerate_pixels()
+        .filter(|&(x, y, _)| is_inside(x, size.width, 4) && is_inside(y, size.height, 2))
+        .map(|(x, y, expected)| color_error(rgb_at(x, y), expected.0))
+        .max()
+        .expect("the picture has pixels")
+}
 
 fn with_camera(test: impl FnOnce(Controls)) {
     let mut camera = None;

@@ -3,6 +3,7 @@
 mod camera;
 mod desktop;
 mod lifecycle;
+mod waiting;
 
 use std::{collections::HashSet, env, fs, os::unix::fs::PermissionsExt};
 

@@ -77,7 +77,7 @@ impl Controls {
             cameras.chain([("demo".to_owned(), Some(Origin::Demo))]).chain(file).collect()
         });
         match picked {
-            Some(Some(origin)) => session.restart(|settings| settings.source = origin),
+            Some(Some(origin)) => session.set_source(origin),
             Some(None) => return bench.browse(),
             None => {}
         }

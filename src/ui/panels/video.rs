@@ -1,8 +1,11 @@
 //! The composed picture: the newest, or the one at the cursor.
 
+mod preview;
+
 use anyhow::Result;
 use glam::{Vec2, vec2};
 
+use self::preview::Preview;
 use crate::{
     experiment::{Examiner, mask_error},
     frame::{Findings, FrameId, Mask, Picture, Size, Stamp, stages},
@@ -22,6 +25,7 @@ use crate::{
 
 #[derive(Default)]
 pub struct Video {
+    preview: Preview,
     viewer: Viewer,
     /// What the viewer holds.
     loaded: Option<View>,
@@ -65,15 +69,13 @@ impl Video {
             }
         }
         let (painter, area) = gui.canvas("Picture", gui.room());
-        let excuse = |text| painter.text(area.centre(), Vec2::splat(0.5), theme::DIM, text);
         let live = bench.session.shown.as_ref().map(|shown| shown.frame);
         let frame = bench.pause.as_ref().map_or(live, |pause| pause.frame());
         let Some((frame, outcome)) = frame.zip(bench.session.outcome.as_ref()) else {
-            excuse("Starting…");
-            return Ok(());
+            return self.preview.build(gui, &painter, area, &bench.session);
         };
         if bench.pause.is_some() && camera_picture(bench, frame.frame.id).is_none() {
-            excuse("Pictures are kept only for the last few seconds.");
+            excuse(&painter, area, "Pictures are kept only for the last few seconds.");
             return Ok(());
         }
 
@@ -95,6 +97,7 @@ impl Video {
             overlays.landmarks.then_some(&*used),
         );
         caption(gui, &painter, area, frame, self.error);
+        gui.named("Composed frame", ());
         if self.error.is_some() {
             gui.named(&format!("gap of frame {}", frame.frame.id), ());
         }
@@ -160,6 +163,10 @@ fn camera_picture(bench: &Bench, frame: FrameId) -> Option<(&Picture, Size)> {
         bench.recent().reel.get(frame)?.picture.as_deref()?,
         bench.session.outcome.as_ref()?.size,
     ))
+}
+
+fn excuse(painter: &Painter, area: Rect, text: &str) {
+    painter.text(area.centre(), Vec2::splat(0.5), theme::DIM, text);
 }
 
 fn toolbar(gui: &Gui, bench: &mut Bench) {

@@ -4,9 +4,11 @@ use std::{fs, sync::mpsc, thread, time::Duration};
 
 use framelab::{
     experiment::{RunFiles, RunLabel, RunPaths},
+    frame::{Face, Findings, Point},
     gl::ContextPool,
     pipeline::{self, Outputs, Settings},
     report::Kind,
+    vision::{Stage, StageSpec, View},
 };
 
 use super::{Played, SIZE, settings, with_custom};
@@ -26,6 +28,21 @@ fn a_stage_that_fails_or_panics_ends_the_run_with_the_cause_and_keeps_what_was_s
         assert_eq!(format!("{:#}", played.result.unwrap_err()), expected);
         assert_eq!(played.shown.len(), 5);
     }
+}
+
+#[test]
+fn a_face_with_too_few_landmarks_is_refused_before_a_sticker_needs_them() {
+    struct Eyes;
+    impl Stage for Eyes {
+        fn run(&mut self, _: &mut View<'_>, findings: &mut Findings) -> anyhow::Result<()> {
+            findings.faces = Some(vec![Face { id: 0, landmarks: vec![Point::ZERO, Point::X] }]);
+            Ok(())
+        }
+    }
+    let custom_stages = vec![StageSpec::new("face", || Ok(Eyes))];
+    let settings = Settings { custom_stages, size: Some(SIZE), ..Settings::default() };
+    let error = pipeline::run(&settings, Outputs::default(), &mut ()).unwrap_err();
+    assert!(format!("{error:#}").contains("`face` failed on frame 0: its face has 2 landmarks"));
 }
 
 #[test]

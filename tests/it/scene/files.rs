@@ -59,13 +59,25 @@ fn a_missing_broken_or_oversized_asset_is_refused() {
         &[
             (&cover("gone.png"), "scene.toml:4", "gone.png: cannot be read"),
             (&cover("wide.png"), "scene.toml:4", "wide.png: it is 8193x1"),
-            (&cover("text.png"), "scene.toml:4", "text.png: not a readable PNG or JPEG"),
+            (
+                &cover("text.png"),
+                "scene.toml:4",
+                "text.png: the picture is damaged, or no PNG or JPEG",
+            ),
             (&cover("empty"), "scene.toml:4", "holds no PNG"),
             ("[[pass]]\nshader = 'gone.glsl'", "scene.toml:3", "gone.glsl: cannot be read"),
             ("[[pass]]\nlut = 'gone.cube'", "scene.toml:3", "gone.cube: cannot be read"),
             ("[[pass]]\nlut = 'huge.cube'", "huge.cube:2", "from 2 to 129"),
         ],
     );
+}
+
+#[test]
+fn render_targets_past_the_limit_are_refused_before_any_is_made() {
+    let studio = Studio::new(Size::new(3840, 2160));
+    studio.write("echo.glsl", "vec4 render(vec2 at) { return here(source) + here(previous); }");
+    let error = studio.try_load(&"[[pass]]\nshader = 'echo.glsl'\n".repeat(65)).err().unwrap();
+    assert!(error.contains("limit of 4 GiB") && studio.gl.usage().bytes == 0, "{error}");
 }
 
 #[test]

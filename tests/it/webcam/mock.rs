@@ -12,8 +12,6 @@ use glam::U8Vec3;
 use image::{RgbImage, codecs::jpeg::JpegEncoder};
 use tempfile::TempDir;
 
-use crate::source::color_error;
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {
     Mjpeg,
@@ -89,18 +87,6 @@ pub fn test_card(size: Size) -> RgbImage {
     RgbImage::from_fn(size.width, size.height, |x, y| {
         PATCHES[(2 * y / size.height) as usize][(4 * x / size.width) as usize].into()
     })
-}
-
-/// The largest error of a picture of the card, away from the edges of its patches.
-pub fn card_error(size: Size, rgb_at: impl Fn(u32, u32) -> [u8; 3]) -> u8 {
-    let is_inside =
-        |at: u32, side: u32, patches: u32| (2..6).contains(&(8 * patches * at / side % 8));
-    let card = test_card(size);
-    card.enumerate_pixels()
-        .filter(|&(x, y, _)| is_inside(x, size.width, 4) && is_inside(y, size.height, 2))
-        .map(|(x, y, expected)| color_error(rgb_at(x, y), expected.0))
-        .max()
-        .expect("the picture has pixels")
 }
 
 /// The compiled mock and its settings. Keep it for as long as a process uses it.

@@ -79,12 +79,17 @@ impl Desktop {
 
     /// Opens the window with any [`Desktop::command`].
     pub fn start(&mut self, command: &mut Command) {
+        self.spawn(command);
+        self.find("Pause");
+        self.window("windowfocus", "");
+    }
+
+    /// The same, without waiting for it.
+    pub fn spawn(&mut self, command: &mut Command) {
         _ = fs::remove_file(self.sandbox.path("widgets.json"));
         command.stdout(fs::File::create(self.sandbox.path("report.json")).unwrap());
         command.stderr(fs::File::create(self.sandbox.path("messages")).unwrap());
         self.app = Some(Process(command.spawn().unwrap()));
-        self.find("Pause");
-        self.window("windowfocus", "");
     }
 
     fn xdotool(&self, arguments: &str) {
