@@ -2,9 +2,12 @@
 //!
 //! Arguments choose parts by name: `mi-note2`, `random-1` and so on. With none, all run.
 
+mod common;
+
 use std::{ops::ControlFlow, sync::Arc};
 
 use anyhow::{Context, Result, ensure};
+use common::is_chosen;
 use framelab::{
     experiment::{Comparison, Recording, RunFiles},
     files::Document,
@@ -32,8 +35,6 @@ const IDEAL: [(&str, [f64; 2], f64); 6] = [
 ];
 
 fn main() -> Result<()> {
-    let chosen: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with("--")).collect();
-    let is_chosen = |name: &str| chosen.is_empty() || chosen.iter().any(|word| name.contains(word));
     println!(
         "| Profile | Faces | Schedule | fps | Simulated | Latency ms | Simulated range | Ideal fps, ms | Misses |"
     );

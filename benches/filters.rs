@@ -2,6 +2,8 @@
 //!
 //! `cargo bench --bench filters`
 
+mod common;
+
 use std::{fs, process::Command, sync::Arc};
 
 use anyhow::{Context, Result};
@@ -37,8 +39,7 @@ fn main() -> Result<()> {
         times[1].push(framelab(&gl, &scene, true)?);
         times[2].push(framelab(&gl, &scene, false)?);
     }
-    let medians =
-        times.map(|mut times| *times.select_nth_unstable_by(ROUNDS / 2, f64::total_cmp).1);
+    let medians = times.map(common::median);
     println!("{PASSES} passes at {SIZE} with upload and readback, on {}", gl.driver().renderer);
     for (name, ms) in ["GStreamer", "framelab", "framelab --no-fuse"].into_iter().zip(medians) {
         println!("{name:20} {ms:6.1} CPU ms a frame, {:.2} of GStreamer's", ms / medians[0]);

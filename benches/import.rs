@@ -3,6 +3,8 @@
 //! The traces hold nothing but slices, which is the most work for their size. Each is written to a
 //! temporary file, and read by a process of its own. `cargo bench --bench import -- json` runs one.
 
+mod common;
+
 use std::{
     env,
     fs::{self, File},
@@ -136,27 +138,19 @@ fn analyze(path: &str) -> Result<()> {
     let rate = fs::metadata(path)?.len() as f64 / 1e6 / start.elapsed().as_secs_f64();
     ensure!(observed.run().summary.fps == Some(20.0), "{:?}", observed.run());
 
-    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
-    let peak =
-        peak.and_then(|kib| kib.trim().parse::<f64>().ok()).map_or(f64::NAN, |kib| kib * 1024e-6);
+    let peak = common::peak_memory_mb(std::process::id()).unwrap_or(f64::NAN);
     let slices = trace.tallies.iter().map(|tally| tally.count).sum::<u64>() as f64 / 1e6;
     println!("{slices:5.1} million slices {rate:5.0} MB/s {peak:5.0} MB at the peak");
     Ok(())
 }
 
 fn main() -> Result<()> {
-    let mut arguments: Vec<String> = env::args().skip(1).collect();
-    if let [flag, path] = &arguments[..]
+    if let [flag, path] = &common::arguments()[..]
         && flag == CHILD
     {
         return analyze(path);
     }
-    arguments.retain(|argument| !argument.starts_with('-'));
-    for (name, write) in FORMATS {
-        if !arguments.is_empty() && !arguments.iter().any(|wanted| wanted == name) {
-            continue;
-        }
+    for (name, write) in FORMATS.into_iter().filter(|(name, _)| common::is_chosen(name)) {
         let file = tempfile::NamedTempFile::new()?;
         let (mut out, mut written) = (BufWriter::new(file.as_file()), 0);
         for batch in 0.. {

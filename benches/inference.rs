@@ -3,8 +3,7 @@
 //! `FRAMELAB_MODELS=DIR PYTHON=… cargo bench --bench inference [-- MODEL.tflite…]`, with ai-edge-litert
 //! in that Python. The built binary needs nothing else, so it can be copied to another machine.
 
-#[path = "common/inputs.rs"]
-mod inputs;
+mod common;
 
 use std::hint::black_box;
 use std::io::{BufRead, BufReader, Lines, Write};
@@ -14,7 +13,7 @@ use std::time::Instant;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
-use comfy_table::{Table, presets};
+use common::median;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 use framelab::nn::{InstructionSet, Model};
@@ -24,19 +23,16 @@ const TURNS: usize = 15;
 const RUNS_PER_TURN: usize = 20;
 
 fn main() -> Result<()> {
-    let mut paths = inputs::named_or_in("FRAMELAB_MODELS", "")?;
+    let mut paths = common::named_or(|| common::files_in(&common::folder_in("FRAMELAB_MODELS")?))?;
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "tflite"));
     ensure!(!paths.is_empty(), "no .tflite files to time; `framelab models` fetches them");
     let mut xnnpack = Xnnpack::start()?;
     let instruction_sets: Vec<_> = InstructionSet::available().collect();
     let peak = dispatch!(Level::new(), simd => peak_multiply_adds_per_ms(simd));
 
-    let mut table = Table::new();
     let names = instruction_sets.iter().map(ToString::to_string);
     let header = ["Model", "XNNPACK"].map(String::from).into_iter().chain(names);
-    table
-        .load_preset(presets::ASCII_MARKDOWN)
-        .set_header(header.chain(["Limit", "Of limit", "Load"].map(String::from)));
+    let mut table = common::table(header.chain(["Limit", "Of limit", "Load"].map(String::from)));
     let mut mean_speedups = vec![0.0; instruction_sets.len()];
     for path in &paths {
         let times = measure(path, &instruction_sets, &mut xnnpack)
@@ -157,9 +153,4 @@ fn milliseconds<T>(work: impl FnOnce() -> T) -> f64 {
     let start = Instant::now();
     black_box(work());
     start.elapsed().as_secs_f64() * 1e3
-}
-
-fn median(mut samples: Vec<f64>) -> f64 {
-    samples.sort_by(f64::total_cmp);
-    samples[samples.len() / 2]
 }

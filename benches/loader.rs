@@ -1,6 +1,8 @@
 //! What the loader thread wins: on a change of scene, and on a scene that uploads for every frame.
 //!
-//! `cargo bench --bench loader [-- CLIP]`
+//! `cargo bench --bench loader [-- SOURCE…]`
+
+mod common;
 
 use std::{env, process::Command, time::Duration};
 
@@ -11,7 +13,6 @@ use framelab::{
     pipeline::{self, Length, Loading, Outputs, Pipeline, Settings},
     report::word,
     scene::Scene,
-    source::Origin,
     timeline::{Event, Stats, millis},
 };
 
@@ -22,25 +23,28 @@ const DWELL: usize = 15;
 const SIDE: &str = "FRAMELAB_BENCH_LOADER";
 
 fn main() -> Result<()> {
-    let clip = env::args().skip(1).find(|argument| !argument.starts_with('-'));
     let Ok(side) = env::var(SIDE) else {
-        // Each side gets an empty shader cache, so that neither is spared a compile by the other.
-        for loader in Loading::value_variants() {
-            let (cache, mut child) = (tempfile::tempdir()?, Command::new(env::current_exe()?));
-            child.args(&clip).env(SIDE, word(loader)).env("MESA_SHADER_CACHE_DIR", cache.path());
-            ensure!(child.status()?.success(), "the benchmark failed");
+        let usual = || Ok(vec!["demo".into(), common::videos()?.join("sway.mp4")]);
+        for source in common::named_or(usual)? {
+            // Each side gets an empty shader cache, so that neither is spared a compile by the other.
+            for loader in Loading::value_variants() {
+                let (cache, mut child) = (tempfile::tempdir()?, Command::new(env::current_exe()?));
+                child.arg(&source).env(SIDE, word(loader));
+                let status = child.env("MESA_SHADER_CACHE_DIR", cache.path()).status()?;
+                ensure!(status.success(), "the benchmark failed");
+            }
         }
         return Ok(());
     };
     let settings = Settings {
-        source: clip.map_or(Origin::Demo, |path| Origin::File(path.into())),
+        source: common::arguments()[0].parse().map_err(anyhow::Error::msg)?,
         models: env::var_os("FRAMELAB_MODELS").map(Into::into),
         size: Some(SIZE),
         loader: Loading::from_str(&side, false).map_err(anyhow::Error::msg)?,
         scene: Scene::find("banner")?.into(),
         ..Settings::default()
     };
-    println!("--loader {side}, at {SIZE}");
+    println!("{}, --loader {side}, at {SIZE}", settings.source);
     changes(&Settings { length: Length::Endless, ..settings.clone() })?;
     uploads(&Settings { length: Length::Seconds(3.0), ..settings })
 }

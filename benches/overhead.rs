@@ -2,6 +2,8 @@
 //!
 //! `cargo bench --bench overhead`
 
+mod common;
+
 // The journal is private, and this is what it imports.
 #[path = "../src/pipeline/journal.rs"]
 #[expect(dead_code, reason = "only recording is timed")]
@@ -14,6 +16,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use common::median;
 use cpu_time::ThreadTime;
 use framelab::{
     experiment::{RunFiles, RunLabel, RunPaths},
@@ -26,11 +29,6 @@ use framelab::{
 /// About what a pipeline records between two pumps.
 const BATCH: u32 = 100;
 const PAIRS: usize = 15;
-
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
-}
 
 fn main() -> Result<()> {
     let journal = journal::Journal::new();

@@ -3,6 +3,8 @@
 //!
 //! The arguments are clips. With none, it takes three from `$FRAMELAB_MEDIA`.
 
+mod common;
+
 use std::{ops::ControlFlow, path::PathBuf, time::Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -32,13 +34,7 @@ const ATTEMPTS: usize = 4;
 const MOST_MEDIAN_ERROR: f64 = 0.10;
 
 fn main() -> Result<()> {
-    let named = std::env::args().skip(1).filter(|word| !word.starts_with("--"));
-    let mut clips: Vec<_> = named.map(PathBuf::from).collect();
-    if clips.is_empty() {
-        let media =
-            std::env::var_os("FRAMELAB_MEDIA").context("name clips, or set FRAMELAB_MEDIA")?;
-        clips.extend(CLIPS.map(|clip| PathBuf::from(&media).join("video").join(clip)));
-    }
+    let clips = common::named_or_clips(&CLIPS)?;
     println!(
         "| Clip | Camera fps | Schedule | Predicted fps | Measured fps | Error |\n|---|---|---|---|---|---|"
     );

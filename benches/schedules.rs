@@ -3,14 +3,16 @@
 //! `cargo bench --bench schedules -- [presets] [load] [CLIP…]`. With no arguments it does both tables,
 //! and compares `reproject` with `async` on every clip in `$FRAMELAB_MEDIA/video`.
 
+mod common;
+
 use std::{
-    env, fs,
+    env,
     ops::ControlFlow,
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result};
-use comfy_table::{Table, presets::ASCII_MARKDOWN};
+use common::table;
 use framelab::{
     experiment::{Comparison, Recording, RunFiles},
     frame::{Size, stages},
@@ -80,15 +82,9 @@ fn mean(spread: Option<Spread>) -> Option<f64> {
     spread.map(|spread| spread.mean)
 }
 
-fn table(header: &[&str]) -> Table {
-    let mut table = Table::new();
-    table.load_preset(ASCII_MARKDOWN).set_header(header);
-    table
-}
-
 /// A row for each schedule: emulated, with the simulated figure in brackets.
 fn costs(title: &str, clip: &Path, device: &Simulation, schedules: &[Schedule]) -> Result<()> {
-    let mut table = table(&[
+    let mut table = table([
         "Schedule",
         "fps",
         "Latency, ms",
@@ -122,7 +118,7 @@ fn costs(title: &str, clip: &Path, device: &Simulation, schedules: &[Schedule]) 
 /// A row for each clip: misalignment without flow and with it.
 fn footage(clips: &[PathBuf]) -> Result<()> {
     let mut table =
-        table(&["Clip", "Mask", "Sticker", "fps", "Latency, ms", "`flow`, ms", "Carrying, ms"]);
+        table(["Clip", "Mask", "Sticker", "fps", "Latency, ms", "`flow`, ms", "Carrying, ms"]);
     for clip in clips {
         let runs = compare(clip, &phone(1)?, &presets(&["async", "reproject"])?)?;
         let (stale, moved) = (&runs[0], &runs[1]);
@@ -149,15 +145,8 @@ fn footage(clips: &[PathBuf]) -> Result<()> {
 }
 
 fn main() -> Result<()> {
-    let media = env::var_os("FRAMELAB_MEDIA").context("set FRAMELAB_MEDIA to the media folder")?;
-    let videos = Path::new(&media).join("video");
-    let mut wanted: Vec<PathBuf> =
-        env::args_os().skip(1).filter(|argument| argument != "--bench").map(Into::into).collect();
-    if wanted.is_empty() {
-        wanted = fs::read_dir(&videos)?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
-        wanted.sort();
-        wanted.extend(["presets", "load"].map(Into::into));
-    }
+    let (videos, tables) = (common::videos()?, ["presets", "load"].map(PathBuf::from));
+    let mut wanted = common::named_or(|| Ok([common::files_in(&videos)?, tables.into()].concat()))?;
     let mut asked_for =
         |word: &str| wanted.extract_if(.., |one| *one == Path::new(word)).count() > 0;
 

@@ -20,7 +20,9 @@ fn main() -> Result<()> {
 }
 
 fn time_simulator() -> Result<()> {
-    println!("Millions of frames a second on mi-note2, with statistics: source, presented");
+    println!(
+        "Millions of frames a second on mi-note2, with statistics: source, presented. Then the fps for 1 and 5 faces"
+    );
     let phone =
         Simulation { frames: 1_000_000, ..Simulation::new(Profile::find("mi-note2")?.into()) };
     for schedule in Schedule::presets() {
@@ -28,7 +30,9 @@ fn time_simulator() -> Result<()> {
         let summary = phone.predict(&schedule)?;
         let micros = start.elapsed().as_secs_f64() * 1e6;
         let rates = [phone.frames, summary.frames].map(|frames| frames as f64 / micros);
-        println!("{:15} {rates:.2?}", schedule.name);
+        let fps = |faces| Simulation { faces, frames: 300, ..phone.clone() }.predict(&schedule);
+        let fps = [fps(1)?.fps, fps(5)?.fps].map(Option::unwrap_or_default);
+        println!("{:15} {rates:.2?} {fps:.1?}", schedule.name);
     }
     Ok(())
 }

@@ -1,8 +1,11 @@
 //! Times the demo, the `keyed` stages, and how late looping clips deliver.
 //!
-//! `cargo bench --bench sources -- CLIP...`
+//! `cargo bench --bench sources [-- CLIP…]`
+
+mod common;
 
 use std::{
+    path::Path,
     sync::Arc,
     thread,
     time::{Duration, Instant},
@@ -13,6 +16,7 @@ use framelab::{
     frame::{Findings, Picture, Size},
     gl::{ContextPool, Format, Texture},
     source::{self, Delivery, Origin, Request, Source},
+    timeline::millis,
     vision::{Canvas, keyed},
 };
 
@@ -21,14 +25,16 @@ const FRAMES: usize = 162;
 const CLIP_SECONDS: f64 = 8.0;
 
 fn main() -> Result<()> {
+    common::draw_on_calling_thread()?;
     println!("Median ms: draw, readback alone, then segment, face and gesture with their readback");
     for size in [Size::new(320, 180), Size::new(960, 540)] {
         for people in [1, 5] {
             println!("demo {size}, {people}: {:.2?}", time_demo(size, people)?);
         }
     }
-    for clip in std::env::args().skip(1).filter(|argument| argument != "--bench") {
+    for clip in common::named_or_clips(&["sway.mp4", "five_faces.mp4", "thumbs_up_720p.mp4"])? {
         let (opening, longest_wait) = time_clip(&clip)?;
+        let clip = clip.file_name().unwrap_or_default().display();
         println!("{clip}: opens in {opening:.0?}; longest wait for a due frame {longest_wait:.2?}");
     }
     Ok(())
@@ -51,11 +57,11 @@ fn time_demo(size: Size, people: usize) -> Result<[f64; 5]> {
             timed(times, || stage.run(&mut view, &mut Findings::default()))?;
         }
     }
-    Ok(times.map(|mut times| times.select_nth_unstable(FRAMES / 2).1.as_secs_f64() * 1e3))
+    Ok(times.map(|times| common::median(times.into_iter().map(millis).collect())))
 }
 
 /// The time to the first picture, and the longest wait for any later one at the clip's own pace.
-fn time_clip(path: &str) -> Result<(Duration, Duration)> {
+fn time_clip(path: &Path) -> Result<(Duration, Duration)> {
     let start = Instant::now();
     let request = Request { looping: true, ..Request::default() };
     let mut clip = source::open(&Origin::File(path.into()), &request)?;

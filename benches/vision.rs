@@ -1,23 +1,31 @@
 //! The three neural stages against MediaPipe, side by side: CPU time and agreement.
 //!
-//! `LP_NUM_THREADS=0 FRAMELAB_MEDIA=DIR PYTHON=… cargo bench --bench vision [-- CLIP…]`
+//! `FRAMELAB_MEDIA=DIR PYTHON=… cargo bench --bench vision [-- CLIP…]`
 
-#[path = "common/inputs.rs"]
-mod inputs;
+mod common;
 #[path = "../tests/it/vision/peer.rs"]
 mod peer;
 #[path = "../tests/it/vision/playback.rs"]
 mod playback;
 
-use std::env;
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use comfy_table::{Table, presets::ASCII_MARKDOWN};
 use peer::{Agreement, Matches};
 use playback::Player;
 
 /// Both sides compile and allocate in their first frames.
 const WARM_UP: usize = 5;
+
+/// Footage that nothing was tuned on: a clip, what is done to it, and the filter for that.
+const ALTERED: [(&str, &str, &str); 6] = [
+    ("five_faces.mp4", "darkened", "eq=brightness=-0.15:contrast=0.8"),
+    ("sign_book.mkv", "mirrored", "hflip"),
+    ("sign_sister.mkv", "portrait", "crop=2*trunc(ih*3/8):ih"),
+    ("sign_want.mkv", "turned", "rotate=25*PI/180"),
+    ("sway.mp4", "noisy", "noise=alls=12:allf=t"),
+    ("thumbs_up_720p.mp4", "small", "hflip,scale=426:240"),
+];
 
 /// CPU time for each stage, over some frames.
 #[derive(Default)]
@@ -53,15 +61,22 @@ fn matches_cell(matches: Option<Matches>) -> String {
 }
 
 fn main() -> Result<()> {
-    let clips = inputs::named_or_in("FRAMELAB_MEDIA", "video")?;
-    let mut player = Player::new(None)?;
-    ensure!(
-        !player.gl.driver().is_software() || env::var("LP_NUM_THREADS").is_ok_and(|n| n == "0"),
-        "set LP_NUM_THREADS=0, so that software GL work is counted"
-    );
+    common::draw_on_calling_thread()?;
+    compare(common::named_or(|| common::files_in(&common::videos()?))?)?;
+    if !common::arguments().is_empty() {
+        return Ok(());
+    }
+    let folder = tempfile::tempdir()?;
+    let alter = |(clip, change, filter): (&str, &str, &str)| {
+        let path = folder.path().join(clip.replace('.', &format!(", {change}.")));
+        common::alter(&common::videos()?.join(clip), filter, &path).map(|()| path)
+    };
+    compare(ALTERED.into_iter().map(alter).collect::<Result<_>>()?)
+}
 
-    let mut table = Table::new();
-    table.load_preset(ASCII_MARKDOWN).set_header([
+fn compare(clips: Vec<PathBuf>) -> Result<()> {
+    let mut player = Player::new(None)?;
+    let mut table = common::table([
         "Clip",
         "framelab, ms",
         "MediaPipe, ms",
@@ -89,6 +104,6 @@ fn main() -> Result<()> {
         table.add_row(row);
     }
     table.add_row(speed_cells("all frames".into(), &overall));
-    println!("Measured CPU time a frame, as segment + face + gesture.\n\n{table}");
+    println!("Measured CPU time a frame, as segment + face + gesture.\n\n{table}\n");
     Ok(())
 }
