@@ -48,8 +48,8 @@ pub use screen::{Pixels, Screen, Shown};
 pub use settings::{Length, Loading, Pace, Settings, Vision};
 
 use self::{
-    board::Board, emulator::Emulator, journal::Journal, loader::Loader, pilot::Pilot,
-    roster::Roster, spans::Spans,
+    board::Board, emulator::Emulator, journal::Journal, loader::Loader, outputs::Receivers,
+    pilot::Pilot, roster::Roster, spans::Spans,
 };
 use crate::{
     frame::{Name, Size, lanes},
@@ -72,7 +72,7 @@ struct Shared {
     roster: Roster,
     loader: Loader,
     contexts: ContextPool,
-    screen: Option<Screen>,
+    receivers: Receivers,
     /// Where the threads' `tracing` spans go, if they are being traced.
     spans: Option<tracing::Dispatch>,
     size: Size,
@@ -172,7 +172,7 @@ impl Pipeline {
             emulator: Emulator::new(&settings),
             loader: Loader::new(&settings, size, Arc::clone(&journal)),
             contexts: contexts.clone(),
-            screen: outputs.screen.clone(),
+            receivers: Receivers::new(outputs),
             spans: spans.as_ref().map(Spans::dispatch),
             gpu: OnceLock::new(),
             damaged: AtomicU64::new(0),
@@ -185,7 +185,7 @@ impl Pipeline {
         let pipeline = Self { shared, settings, source: info, spans, pilot, stats, gpu_bytes: 0 };
 
         let shared = &pipeline.shared;
-        lane::spawn_render(shared, Arc::clone(&pipeline.settings.scene), outputs)?;
+        lane::spawn_render(shared, Arc::clone(&pipeline.settings.scene))?;
         lane::spawn_workers(shared, &plan, shared.board.enlist(plan.workers()))?;
         if shared.loader.has_thread() {
             lane::spawn(shared, lanes::LOADER.into(), loader::serve)?;
@@ -300,14 +300,15 @@ impl Pipeline {
     }
 
     /// Passes what has happened since the last call to `sink`, and says whether the run goes on. Events
-    /// are kept until then. A failure is returned once, when the threads have stopped.
+    /// are kept until then. When the threads have stopped, it finishes the taps and returns any failure,
+    /// once.
     pub fn pump(&mut self, sink: &mut impl Sink) -> Result<bool> {
         if !self.shared.board.is_stopping() && self.shared.board.is_running() {
             self.steer().unwrap_or_else(|error| self.shared.board.fail(error));
         }
-        let Shared { board, journal, contexts, .. } = &*self.shared;
-        if let Some(hang) = journal.hang(self.settings.hang_limit) {
-            board.abandon_one(hang);
+        let Shared { board, journal, contexts, receivers, .. } = &*self.shared;
+        if let Some((threads, hang)) = journal.hang(self.settings.hang_limit) {
+            board.abandon(threads, hang);
         }
         let running = board.is_running();
         self.settings.scene = Arc::clone(&self.shared.loader.selection().wanted);
@@ -318,7 +319,11 @@ impl Pipeline {
             spans.drain(sink, !running);
         }
         self.gpu_bytes = self.gpu_bytes.max(contexts.usage().bytes);
-        if running { Ok(true) } else { board.take_failure().map_or(Ok(false), Err) }
+        if running {
+            return Ok(true);
+        }
+        let finished = receivers.finish();
+        board.take_failure().map_or(finished, Err).map(|()| false)
     }
 
     /// Pumps until the run is over, calling `meanwhile` now and then.
@@ -353,6 +358,7 @@ impl Pipeline {
 impl Drop for Pipeline {
     fn drop(&mut self) {
         self.shared.board.abort_and_wait();
+        _ = self.shared.receivers.finish();
     }
 }
 

@@ -43,7 +43,7 @@ impl Args {
         let mut inputs = options::inputs(&settings);
         inputs.extend(self.device.inputs(&self.schedule));
         self.outputs.check(&[], &inputs)?;
-        Ok(Comparison { settings, schedules, repeats: self.repeat.into() })
+        Ok(Comparison { settings, schedules, repeats: self.repeat.into(), keeps_showings: false })
     }
 }
 

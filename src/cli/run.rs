@@ -147,7 +147,7 @@ fn headless(
     let outputs = Outputs::default().recording(args.record.as_deref(), settings, source.info())?;
     let mut pipeline = Pipeline::start(settings, source, &contexts, outputs)?;
     files.begin_real_run(pipeline.settings(), &pipeline.outcome(), 0);
-    let mut review = Review::default();
+    let mut review = Review::new(pipeline.settings(), &pipeline.outcome());
     let result = pipeline.wait(&mut (files, (Notices, &mut review)), |pipeline| {
         if interrupted.load(Ordering::Relaxed) {
             pipeline.stop();

@@ -7,12 +7,11 @@ use anyhow::{Result, ensure};
 use super::{Exit, catch_interrupts, notice, options, outputs::Outputs, print_report};
 use crate::{
     experiment::{RunFiles, RunLabel, RunPaths},
-    files::UnknownName,
     frame::{Name, stages},
     pipeline::{Length, Pace},
     profile::Profile,
     report::{self, Curve, Environment, Excerpt, Kind, Point, Report, Run, printable, word},
-    schedule::Schedule,
+    schedule::{Schedule, StageInfo},
     sim::{Setting, Simulation, Sweep},
     timeline::{Sink, Summary},
 };
@@ -73,13 +72,7 @@ impl Model {
         }
         if let Some(chosen) = self.stages.as_deref().map(options::stage_names) {
             let known = simulation.profile.known_stages();
-            if let Some(unknown) = chosen.iter().find(|name| !known.contains(&name.as_str())) {
-                return Err(UnknownName::new("stage", unknown, &known).into());
-            }
-            let stays = |name: &Name| {
-                chosen.contains(name) || name == stages::FLOW || stages::is_fixed(name)
-            };
-            simulation.stages.retain(|stage| stays(&stage.name));
+            StageInfo::keep_chosen(&mut simulation.stages, &chosen, &known)?;
         }
         let camera_fps = device.fps.map_or(simulation.camera_fps, |fps| fps.get());
         let seconds = device.seconds.unwrap_or(Length::DEFAULT_SECONDS);

@@ -37,6 +37,8 @@ pub struct Comparison {
     pub schedules: Vec<Schedule>,
     /// How often each runs. They take turns, so that a machine that warms up slows them all alike.
     pub repeats: usize,
+    /// Whether each schedule's first run keeps what it showed, for a replay.
+    pub keeps_showings: bool,
 }
 
 /// One run of one schedule.
@@ -44,14 +46,14 @@ pub struct Comparison {
 pub struct Trial {
     /// Its report, which has one run.
     pub report: Report,
-    /// What it showed, and when.
+    /// What it showed, and when, if that was kept.
     pub showing: Showing,
 }
 
 /// What a comparison came to, as far as it got.
 #[derive(Debug, Default)]
 pub struct Compared {
-    /// For each schedule that ran, its repeats in order. Only the first keeps what it showed.
+    /// For each schedule that ran, its repeats in order.
     pub trials: Vec<Vec<Trial>>,
     /// What is in each frame. It is empty where misalignment has no meaning.
     pub reference: Reference,
@@ -76,7 +78,7 @@ impl Compared {
 impl Comparison {
     /// Each of `schedules` once.
     pub fn new(settings: Settings, schedules: Vec<Schedule>) -> Self {
-        Self { settings, schedules, repeats: 1 }
+        Self { settings, schedules, repeats: 1, keeps_showings: true }
     }
 
     /// The GL contexts that the most demanding schedule needs.
@@ -124,10 +126,9 @@ impl Comparison {
             let phase = Phase::Running { schedule: settings.schedule.name.as_str().into(), repeat };
             let progress =
                 |share| progress(Progress { phase, done: (turn as f64 + share) / total as f64 });
-            match stand.trial(settings, repeat, progress) {
+            match stand.trial(settings, repeat, self.keeps_showings && repeat == 0, progress) {
                 Ok(Some(trial)) if repeat == 0 => stand.compared.trials.push(vec![trial]),
-                Ok(Some(trial)) => stand.compared.trials[entrant]
-                    .push(Trial { showing: Showing::default(), ..trial }),
+                Ok(Some(trial)) => stand.compared.trials[entrant].push(trial),
                 ended => {
                     let name = &settings.schedule.name;
                     stand.compared.failure =
@@ -171,6 +172,7 @@ impl Stand<'_> {
         &mut self,
         settings: &Settings,
         repeat: usize,
+        keeps_showing: bool,
         mut progress: impl FnMut(f64) -> ControlFlow<()>,
     ) -> Result<Option<Trial>> {
         let Self { recording, contexts, files, compared } = self;
@@ -178,7 +180,8 @@ impl Stand<'_> {
             Pipeline::start(settings, recording.replay(), contexts, Outputs::default())?;
         files.begin_real_run(pipeline.settings(), &pipeline.outcome(), repeat);
 
-        let (mut showing, mut excerpt) = (Showing::default(), Excerpt::default());
+        let needs_showing = keeps_showing || settings.pace == Pace::Camera;
+        let (mut showing, mut excerpt) = (needs_showing.then(Showing::default), Excerpt::default());
         let (mut cancelled, notices) = (false, Notices(&mut compared.notices));
         pipeline.wait(&mut ((&mut showing, &mut excerpt), (files, notices)), |pipeline| {
             let share = pipeline.played() as f64 / recording.frames() as f64;
@@ -193,6 +196,7 @@ impl Stand<'_> {
         let mut report = super::report(pipeline.settings(), &pipeline.outcome());
         drop(pipeline);
 
+        let showing = showing.unwrap_or_default();
         let (reference, size) = (&compared.reference, recording.size());
         if let Some(worst) = reference.worst(&showing) {
             let picture = recording.picture(worst.presented.frame.id);
@@ -200,7 +204,10 @@ impl Stand<'_> {
         }
         let run = &mut report.runs[0];
         (run.misalignment, run.excerpt) = (reference.judge(&showing, size), Some(excerpt.into()));
-        Ok(Some(Trial { report, showing }))
+        Ok(Some(Trial {
+            report,
+            showing: if keeps_showing { showing } else { Showing::default() },
+        }))
     }
 }
 

@@ -15,13 +15,19 @@ use crate::{
 };
 
 /// A [`Sink`] that watches one run, and afterwards adds what its timeline alone does not tell.
-#[derive(Default)]
 pub struct Review {
-    showing: Showing,
+    /// Unless the run's misalignment cannot be found.
+    showing: Option<Showing>,
     excerpt: Excerpt,
 }
 
 impl Review {
+    /// For a run that has begun with these settings, as far as it has got.
+    pub fn new(settings: &Settings, outcome: &Outcome) -> Self {
+        let can_judge = settings.pace == Pace::Camera && !outcome.source.live;
+        Self { showing: can_judge.then(Showing::default), excerpt: Excerpt::default() }
+    }
+
     /// Gives `run` its misalignment, unless the source cannot be played again or `progress` cancels.
     /// If it is `for_page`, the run gets an excerpt too. The pipeline must be over.
     pub fn complete(
@@ -35,9 +41,9 @@ impl Review {
         let Self { showing, excerpt } = self;
         run.excerpt = for_page.then(|| excerpt.into());
         let stages = Reference::stages(&outcome.stages);
-        let can_judge = settings.pace == Pace::Camera && !outcome.source.live && !stages.is_empty();
-        let Some(last) = showing.frames().last().filter(|_| can_judge && run.summary.fps.is_some())
-        else {
+        let showing = showing.filter(|_| !stages.is_empty() && run.summary.fps.is_some());
+        let showing = showing.unwrap_or_default();
+        let Some(last) = showing.frames().last() else {
             return Ok(());
         };
         // After an interruption, the source would refuse to open.

@@ -1,5 +1,7 @@
 //! Pixels in the layouts that cameras and decoders deliver.
 
+mod rgba;
+
 use super::Size;
 
 /// A picture in memory. Rows are tightly packed, and planes follow one another.
@@ -35,7 +37,7 @@ impl Picture {
         &self.bytes
     }
 
-    /// One pixel's colour. Whole pictures are converted on the GPU.
+    /// One pixel's colour.
     pub fn rgb_at(&self, x: u32, y: u32) -> [u8; 3] {
         self.reader()(x as usize, y as usize)
     }

@@ -136,8 +136,11 @@ impl Gl {
 
     /// Fails if any call since the last check has failed.
     pub fn check(&self, action: &'static str) -> Result<()> {
-        // SAFETY: the context is current.
-        let cause = match unsafe { self.raw.get_error() } {
+        // SAFETY: the context is current, or else it is gone and these calls do nothing.
+        let (code, answers) = unsafe {
+            (self.raw.get_error(), self.raw.get_parameter_i32(glow::MAX_TEXTURE_SIZE) > 0)
+        };
+        let cause = match if answers { code } else { glow::CONTEXT_LOST } {
             glow::NO_ERROR => return Ok(()),
             glow::OUT_OF_MEMORY => "out of memory".to_owned(),
             glow::CONTEXT_LOST => "the context was lost".to_owned(),

@@ -14,32 +14,29 @@ pub enum Sampling {
     Nearest,
     /// Bilinear, clamped to the edge.
     Linear,
-    /// Bilinear, tiled.
-    Tiled,
     /// Trilinear, clamped to the edge, for a texture [with mipmaps](Texture::with_mipmaps).
     Mipmapped,
 }
 
 impl Sampling {
-    pub(super) const ALL: [Self; 4] = [Self::Nearest, Self::Linear, Self::Tiled, Self::Mipmapped];
+    pub(super) const ALL: [Self; 3] = [Self::Nearest, Self::Linear, Self::Mipmapped];
 
     /// A sampler object for each of [`Sampling::ALL`], in the current context `raw`.
     pub(super) fn create_all(raw: &glow::Context) -> Result<[glow::Sampler; Self::ALL.len()]> {
-        let [nearest, linear, tiled, mipmapped] = Self::ALL.map(|sampling| sampling.create(raw));
-        Ok([nearest?, linear?, tiled?, mipmapped?])
+        let [nearest, linear, mipmapped] = Self::ALL.map(|sampling| sampling.create(raw));
+        Ok([nearest?, linear?, mipmapped?])
     }
 
     fn create(self, raw: &glow::Context) -> Result<glow::Sampler> {
         let filter = if self == Self::Nearest { glow::NEAREST } else { glow::LINEAR };
         let shrink = if self == Self::Mipmapped { glow::LINEAR_MIPMAP_LINEAR } else { filter };
-        let wrap = if self == Self::Tiled { glow::REPEAT } else { glow::CLAMP_TO_EDGE };
         // SAFETY: the context is current.
         unsafe {
             let sampler = raw.create_sampler().map_err(Error::failed_to("make a sampler"))?;
             raw.sampler_parameter_i32(sampler, glow::TEXTURE_MAG_FILTER, filter as i32);
             raw.sampler_parameter_i32(sampler, glow::TEXTURE_MIN_FILTER, shrink as i32);
             for axis in [glow::TEXTURE_WRAP_S, glow::TEXTURE_WRAP_T, glow::TEXTURE_WRAP_R] {
-                raw.sampler_parameter_i32(sampler, axis, wrap as i32);
+                raw.sampler_parameter_i32(sampler, axis, glow::CLAMP_TO_EDGE as i32);
             }
             Ok(sampler)
         }

@@ -111,8 +111,6 @@ uniforms! {
     Vec2: |value| uniform_2_f32(value.x, value.y);
     Vec3: |value| uniform_3_f32(value.x, value.y, value.z);
     Vec4: |value| uniform_4_f32_slice(&value.to_array());
-    &[Vec2]: |values| uniform_2_f32_slice(bytemuck::cast_slice(values));
-    &[Vec4]: |values| uniform_4_f32_slice(bytemuck::cast_slice(values));
     Affine2: |value| uniform_matrix_3x2_f32_slice(false, &value.to_cols_array());
     Mat3: |value| uniform_matrix_3_f32_slice(false, &value.to_cols_array());
     Mat4: |value| uniform_matrix_4_f32_slice(false, &value.to_cols_array());

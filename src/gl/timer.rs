@@ -92,6 +92,12 @@ impl GpuTimer {
         }
     }
 
+    /// Keeps what the GPU still has to do out of the next draw's time, and gives it this `name`. Timer
+    /// queries see a draw alone, and need no such help.
+    pub fn set_apart(&mut self, gl: &Gl, name: Name) -> Result<()> {
+        if self.method == Method::Queries { Ok(()) } else { self.time(gl, name, || Ok(())) }
+    }
+
     /// Times what `draw` issues.
     pub fn time(&mut self, gl: &Gl, name: Name, draw: impl FnOnce() -> Result<()>) -> Result<()> {
         let issued = Instant::now();
@@ -102,9 +108,9 @@ impl GpuTimer {
             // SAFETY: as above.
             Method::Queries => unsafe {
                 let query = new_query()?;
-                gl.raw.begin_query(glow::TIME_ELAPSED, query);
+                gl.in_turn(|| gl.raw.begin_query(glow::TIME_ELAPSED, query));
                 let drawn = draw();
-                gl.raw.end_query(glow::TIME_ELAPSED);
+                gl.in_turn(|| gl.raw.end_query(glow::TIME_ELAPSED));
                 (drawn, End::Query(query))
             },
             // SAFETY: as above. The flush keeps a tiling renderer from mixing this draw with the next.

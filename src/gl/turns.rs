@@ -2,7 +2,8 @@
 //!
 //! A draw changes its context's lists, and binding a texture or moving texels reads those of every
 //! context. So draws take turns, and the readers go between them. But the driver also compiles inside a
-//! draw call, which must hold up no other thread. So a draw is split in three: bind, compile and draw.
+//! draw call, for up to a second with a scene's shaders. So that the others can go on meanwhile, our
+//! draws are split in three: bind, compile and draw.
 
 use std::ffi::c_void;
 

@@ -10,16 +10,27 @@ use crate::frame::{Layout, Picture, Size};
 pub struct Uploader {
     planes: [Option<Texture>; 3],
     program: Option<(String, Program)>,
+    rgba: Vec<u8>,
 }
 
 impl Uploader {
     /// Fills `target` with the middle of `picture`, scaled to cover it.
     pub fn upload(&mut self, gl: &Gl, picture: &Picture, target: &mut Texture) -> Result<()> {
-        let (size, layout) = (picture.size(), picture.layout());
-        if layout == Layout::Rgba && size == target.size() {
+        let fits = picture.size() == target.size();
+        if fits && picture.layout() == Layout::Rgba {
             target.upload(gl, picture.bytes());
-            return Ok(());
+        } else if fits && gl.driver().is_software() {
+            // The draw would run on the CPU too, and take several times as long.
+            picture.to_rgba(&mut self.rgba);
+            target.upload(gl, &self.rgba);
+        } else {
+            self.draw(gl, picture, target)?;
         }
+        Ok(())
+    }
+
+    fn draw(&mut self, gl: &Gl, picture: &Picture, target: &mut Texture) -> Result<()> {
+        let (size, layout) = (picture.size(), picture.layout());
         let (kind, planes) = planes(layout, size);
         let mut rest = picture.bytes();
         for (slot, &(size, format, texel_bytes)) in self.planes.iter_mut().zip(&planes) {
@@ -74,4 +85,40 @@ fn planes(layout: Layout, size: Size) -> (&'static str, Vec<(Size, Format, usize
 fn visible_share(picture: Size, target: Size) -> Vec2 {
     let ratio = target.aspect() / picture.aspect();
     Vec2::new(ratio.min(1.0), ratio.recip().min(1.0))
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+    use rand_pcg::Pcg64Mcg;
+
+    use super::*;
+    use crate::{
+        frame::{ColorSpace, Matrix, Range},
+        gl::ContextPool,
+    };
+
+    #[test]
+    fn the_cpu_converts_as_the_shader_does() {
+        let gl = ContextPool::headless(1).unwrap().lease().unwrap();
+        let (mut random, mut uploader) = (Pcg64Mcg::seed_from_u64(1), Uploader::default());
+        let [mut drawn, mut converted] = [Vec::new(), Vec::new()];
+        let video = ColorSpace { matrix: Matrix::Bt709, range: Range::Limited };
+        for layout in [Layout::I420, Layout::Nv12, Layout::Yuyv, Layout::Yuv] {
+            for (layout, size) in [
+                (layout(video), Size::new(96, 8)),
+                (layout(ColorSpace::JPEG), Size::new(71, 7)),
+                (layout(video), Size::new(1, 1)),
+            ] {
+                let bytes = (0..layout.byte_len(size)).map(|_| random.random()).collect();
+                let picture = Picture::new(size, layout, bytes);
+                let mut target = Texture::new(&gl, size, Format::Rgba8).unwrap();
+                uploader.draw(&gl, &picture, &mut target).unwrap();
+                target.read(&gl, &mut drawn).unwrap();
+                picture.to_rgba(&mut converted);
+                let worst = drawn.iter().zip(&converted).map(|(a, b)| a.abs_diff(*b)).max();
+                assert!(worst.is_some_and(|worst| worst <= 1), "{layout:?} at {size}: {worst:?}");
+            }
+        }
+    }
 }

@@ -58,7 +58,7 @@ impl GlWindow {
         // SAFETY: the window outlives the surface, by the order of the fields.
         let surface = unsafe { config.display().create_window_surface(&config, &attributes) }?;
         let gl = Gl::new(|| Ok(Current::on_window(context, &surface)?), group, None)?;
-        // A swap that waits for the screen must not do so in its turn.
+        // A swap that waits for the screen would keep the other contexts from their turns.
         let vsync = SwapInterval::Wait(NonZeroU32::MIN);
         let interval = if gl.turns.is_some() { SwapInterval::DontWait } else { vsync };
         // Without vsync the window still works, so a refusal is no error.
@@ -96,7 +96,11 @@ impl GlWindow {
     /// Shows what was drawn.
     pub fn present(&self) -> Result<()> {
         self.gl.collect();
-        Ok(self.gl.in_turn(|| self.surface.swap_buffers(&self.gl.current().context))?)
+        if self.gl.turns.is_some() {
+            // The swap would wait for the picture too, while no other context could draw.
+            self.gl.fence()?.wait(&self.gl)?;
+        }
+        Ok(self.gl.between_turns(|| self.surface.swap_buffers(&self.gl.current().context))?)
     }
 }
 

@@ -19,7 +19,7 @@ use crate::{
 const LONGEST_SLEEP: Duration = Duration::from_millis(500);
 /// How long threads get to leave after an abort. One that has hung is left behind.
 const EXIT_GRACE: Duration = Duration::from_millis(1500);
-/// Threads that failed may have a recording to finish.
+/// The same after a failure, when the last picture is still to be delivered.
 const FAILURE_GRACE: Duration = Duration::from_secs(10);
 
 /// A job, with what it works on.
@@ -258,10 +258,10 @@ impl Board {
         });
     }
 
-    /// Ends the run because a thread has hung, which is then not waited for.
-    pub fn abandon_one(&self, hang: anyhow::Error) {
+    /// Ends the run because some `threads` have hung, which are then not waited for.
+    pub fn abandon(&self, threads: usize, hang: anyhow::Error) {
         self.fail(hang);
-        self.update(|state| state.abandoned = 1);
+        self.update(|state| state.abandoned = threads);
     }
 
     pub fn take_failure(&self) -> Option<anyhow::Error> {

@@ -44,9 +44,9 @@ impl Playback {
                 break;
             }
             let frame = self.stamp(captured.unwrap_or_else(|| shared.journal.now()));
-            shared.screen.iter().for_each(|screen| screen.capture(frame.id, &picture));
+            shared.receivers.screen.iter().for_each(|screen| screen.capture(frame.id, &picture));
             shared.board.capture(frame, picture);
-            shared.damaged.store(self.source.damaged(), Ordering::Relaxed);
+            self.count_damaged(shared);
             lane.serve(Until::Idle)?;
             if shared.board.plan().ingest != Ingest::Capture {
                 lane.release_context();
@@ -62,7 +62,9 @@ impl Playback {
     /// Waits until every thread is ready. A scene can take seconds to compile, so meanwhile a window
     /// gets to see the source.
     fn fetch_first(&mut self, shared: &Shared, lane: &Lane) -> Result<Option<Fetched>> {
-        while let Some(screen) = shared.screen.as_ref().filter(|_| !shared.board.has_started()) {
+        while let Some(screen) =
+            shared.receivers.screen.as_ref().filter(|_| !shared.board.has_started())
+        {
             let first = self.fetch(shared, lane)?;
             first.iter().for_each(|(picture, _)| screen.preview(picture));
             // A camera's picture would be old by the start. Any other is the run's first frame.
@@ -88,7 +90,7 @@ impl Playback {
             if let Some(text) = self.source.take_notice() {
                 shared.journal.detail(Detail::Notice(text));
             }
-            match delivery? {
+            match delivery.inspect_err(|_| self.count_damaged(shared))? {
                 Delivery::Picture { picture, captured, skipped } => {
                     if live {
                         lane.meter.waited(Blocker::Camera, since);
@@ -103,6 +105,10 @@ impl Playback {
             }
         }
         Ok(None)
+    }
+
+    fn count_damaged(&self, shared: &Shared) {
+        shared.damaged.store(self.source.damaged(), Ordering::Relaxed);
     }
 
     fn is_over(&self) -> bool {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 use super::{
-    Gpu, Outputs, Shared,
+    Gpu, Shared,
     analyzer::upload_mask,
     board::Work,
     changeover::Changeover,
@@ -21,6 +21,9 @@ use crate::{
     vision::flow,
 };
 
+/// What the GPU does ahead of a frame's first draw, such as scaling the camera's picture.
+const EARLIER_WORK: &str = "(earlier work)";
+
 /// A finished picture.
 pub struct Composed {
     presented: Presented,
@@ -35,7 +38,7 @@ pub struct Composer<'a> {
     pictures: Vec<Arc<SharedTexture>>,
     /// Holds a mask that flow has moved.
     moved_mask: Arc<SharedTexture>,
-    outlet: Outlet,
+    outlet: Outlet<'a>,
 }
 
 /// The results that a compose was given, and the frames that they are from.
@@ -102,7 +105,7 @@ impl<'a> Gathered<'a> {
 }
 
 impl<'a> Composer<'a> {
-    pub fn new(shared: &'a Shared, gl: &Gl, scene: Arc<Scene>, outputs: Outputs) -> Result<Self> {
+    pub fn new(shared: &'a Shared, gl: &Gl, scene: Arc<Scene>) -> Result<Self> {
         let timer = GpuTimer::new(gl);
         shared.journal.changed("gpu timing", timer.method());
         shared.gpu.get_or_init(|| Gpu { driver: gl.driver().clone(), timing: timer.method() });
@@ -112,7 +115,7 @@ impl<'a> Composer<'a> {
             timer,
             pictures: Vec::new(),
             moved_mask: Arc::default(),
-            outlet: Outlet::new(outputs),
+            outlet: Outlet::new(&shared.receivers),
         })
     }
 
@@ -171,6 +174,7 @@ impl<'a> Composer<'a> {
             time: frame.time,
         };
         let mut target = picture.write(gl, self.shared.size, Format::Rgba8)?;
+        self.timer.set_apart(gl, EARLIER_WORK.into())?;
         let compositor = &mut self.scenes.current;
         compositor
             .compose(gl, &inputs, &mut target, &mut self.timer)
@@ -198,7 +202,8 @@ impl<'a> Composer<'a> {
         self.scenes.rehearse(gl, meter, presented.frame, picture)
     }
 
-    pub fn finish(self, gl: &Gl) -> Result<()> {
-        self.outlet.finish(gl)
+    /// Gives the outputs the last picture.
+    pub fn finish(mut self, gl: &Gl) -> Result<()> {
+        self.outlet.deliver(gl).map(drop)
     }
 }

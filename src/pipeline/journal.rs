@@ -68,10 +68,12 @@ impl Journal {
         result
     }
 
-    /// The work that has gone on for longer than `limit`, if any has.
-    pub fn hang(&self, limit: Duration) -> Option<anyhow::Error> {
-        let (lane, what, _) =
-            *self.working.lock().iter().find(|(.., since)| self.now() > *since + limit)?;
-        Some(anyhow!("`{what}` has not returned for {} s on the `{lane}` thread", limit.as_secs()))
+    /// The threads whose work has gone on for longer than `limit`, if any has, and what to say of it.
+    pub fn hang(&self, limit: Duration) -> Option<(usize, anyhow::Error)> {
+        let working = self.working.lock();
+        let mut hung = working.iter().filter(|(.., since)| self.now() > *since + limit);
+        let ((lane, what, _), seconds) = (hung.next()?, limit.as_secs());
+        let error = anyhow!("`{what}` has not returned for {seconds} s on the `{lane}` thread");
+        Some((1 + hung.count(), error))
     }
 }

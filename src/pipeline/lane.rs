@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result, anyhow};
 
 use super::{
-    Outputs, Shared,
+    Shared,
     analyzer::{Analysis, Analyzer},
     board::{Until, Work},
     composer::Composer,
@@ -49,12 +49,12 @@ pub fn spawn(
         .inspect_err(|error| shared.board.left(Err(anyhow!("{error:#}"))))
 }
 
-pub fn spawn_render(shared: &Arc<Shared>, scene: Arc<Scene>, outputs: Outputs) -> Result<()> {
+pub fn spawn_render(shared: &Arc<Shared>, scene: Arc<Scene>) -> Result<()> {
     spawn(shared, lanes::RENDER.into(), move |shared| {
         let mut lane = Lane::new(shared, lanes::RENDER.into());
         lane.prepare(&shared.board.plan())?;
         let gl = lane.gl.insert(shared.contexts.lease()?);
-        lane.composer = Some(Composer::new(shared, gl, scene, outputs)?);
+        lane.composer = Some(Composer::new(shared, gl, scene)?);
         shared.board.ready();
         let served = lane.serve(Until::Exit);
         shared.loader.close();

@@ -115,21 +115,24 @@ impl Loader {
             meter.waited(Blocker::Frame, idle_since);
         }
         self.update(|state| state.is_loading = true);
-        let ((), slice) = meter.measure(stages::SCENE_LOAD.into(), None, || {
-            if is_saved {
-                self.reload();
-            }
-            self.prepare_wanted(gl, roster);
-        });
-        self.journal.event(Event::Slice(slice));
+        if is_saved {
+            self.measured(meter, || self.reload());
+        }
+        self.prepare_wanted(gl, meter, roster);
         self.update(|state| state.is_loading = false);
         true
+    }
+
+    fn measured<R>(&self, meter: &Meter, work: impl FnOnce() -> R) -> R {
+        let (result, slice) = meter.measure(stages::SCENE_LOAD.into(), None, work);
+        self.journal.event(Event::Slice(slice));
+        result
     }
 
     fn reload(&self) {
         let mut watcher = self.watcher.lock();
         let Some(watcher) = watcher.as_mut() else { return };
-        match watcher.reload().and_then(|it| self.settings.fetch_models_for(&it).map(|()| it)) {
+        match watcher.reload() {
             Ok(scene) => {
                 self.notify(format!("Reloading the scene `{}`.", scene.name()));
                 self.selection().choose(scene.into());
@@ -138,9 +141,12 @@ impl Loader {
         }
     }
 
-    fn prepare_wanted(&self, gl: &Gl, roster: &Roster) {
+    fn prepare_wanted(&self, gl: &Gl, meter: &Meter, roster: &Roster) {
         let Some(scene) = self.selection().take_due() else { return };
-        match self.build_stages(gl, roster, &scene).and_then(|()| self.prepare(gl, &scene)) {
+        let prepare =
+            || self.build_stages(gl, roster, &scene).and_then(|()| self.prepare(gl, &scene));
+        // A download may take longer than measured work can before it counts as hung.
+        match self.settings.fetch_models_for(&scene).and_then(|()| self.measured(meter, prepare)) {
             Ok(prepared) => self.update(|state| {
                 state.selection.accept(scene);
                 state.prepared = Some(prepared);

@@ -3,6 +3,7 @@
 use std::{path::Path, sync::Arc};
 
 use anyhow::Result;
+use parking_lot::Mutex;
 
 use super::{Recorder, Screen, Settings};
 use crate::{
@@ -17,7 +18,7 @@ pub trait Tap: Send {
     /// Takes one RGBA picture. It comes a frame late, so that reading it back stalls nothing.
     fn take(&mut self, frame: &Presented, picture: &Arc<Picture>) -> Result<()>;
 
-    /// Called after the last picture, also when the run has failed.
+    /// Called when the run is over, also if it has failed, on the thread that pumps or drops it.
     fn finish(self: Box<Self>) -> Result<()> {
         Ok(())
     }
@@ -59,27 +60,47 @@ impl Outputs {
     }
 }
 
-/// [`Outputs`] at work on the render thread.
-pub struct Outlet {
-    outputs: Outputs,
+/// [`Outputs`] in use. They are not the render thread's own, so that a recording is finished even if
+/// that thread has hung.
+pub struct Receivers {
+    pub screen: Option<Screen>,
+    has_taps: bool,
+    taps: Mutex<Vec<Box<dyn Tap>>>,
+}
+
+impl Receivers {
+    pub fn new(Outputs { screen, taps }: Outputs) -> Self {
+        Self { screen, has_taps: !taps.is_empty(), taps: taps.into() }
+    }
+
+    /// Finishes every tap once, and returns the first error. One that has hung keeps them all.
+    pub fn finish(&self) -> Result<()> {
+        let taps = self.taps.try_lock().map(|mut taps| std::mem::take(&mut *taps));
+        taps.into_iter().flatten().map(Tap::finish).fold(Ok(()), Result::and)
+    }
+}
+
+/// Takes pictures from the render thread to the [`Receivers`].
+pub struct Outlet<'a> {
+    receivers: &'a Receivers,
     /// The readback in progress, and its frame.
     reading: Option<(Readback, Presented)>,
 }
 
-impl Outlet {
-    pub fn new(outputs: Outputs) -> Self {
-        Self { outputs, reading: None }
+impl<'a> Outlet<'a> {
+    pub fn new(receivers: &'a Receivers) -> Self {
+        Self { receivers, reading: None }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.outputs.screen.is_none() && self.outputs.taps.is_empty()
+        self.receivers.screen.is_none() && !self.receivers.has_taps
     }
 
     pub fn show(&mut self, gl: &Gl, frame: Presented, picture: &Arc<SharedTexture>) -> Result<()> {
-        if let Some(screen) = &self.outputs.screen {
+        if let Some(screen) = &self.receivers.screen {
             screen.show(gl, frame, picture)?;
         }
-        if !self.outputs.taps.is_empty() {
+        if self.receivers.has_taps {
             let texture = picture.read(gl)?;
             let mut readback =
                 self.deliver(gl)?.map_or_else(|| Readback::new(gl, texture.size()), Ok)?;
@@ -90,18 +111,12 @@ impl Outlet {
     }
 
     /// Gives the taps the picture that was being read, and returns its buffer for the next.
-    fn deliver(&mut self, gl: &Gl) -> Result<Option<Readback>> {
+    pub fn deliver(&mut self, gl: &Gl) -> Result<Option<Readback>> {
         let Some((mut readback, frame)) = self.reading.take() else { return Ok(None) };
         if let Some(rgba) = readback.finish(gl)? {
             let picture = Arc::new(Picture::new(readback.size(), Layout::Rgba, rgba));
-            self.outputs.taps.iter_mut().try_for_each(|tap| tap.take(&frame, &picture))?;
+            self.receivers.taps.lock().iter_mut().try_for_each(|tap| tap.take(&frame, &picture))?;
         }
         Ok(Some(readback))
-    }
-
-    /// Finishes every tap, and returns the first error.
-    pub fn finish(mut self, gl: &Gl) -> Result<()> {
-        let last = self.deliver(gl).map(drop);
-        self.outputs.taps.into_iter().map(Tap::finish).fold(last, Result::and)
     }
 }

@@ -5,7 +5,6 @@ use parking_lot::Mutex;
 
 use super::Settings;
 use crate::{
-    files::UnknownName,
     frame::{Name, stages},
     schedule::{StageInfo, Track},
     vision::StageSpec,
@@ -45,13 +44,7 @@ impl Roster {
         let mut all: Vec<_> = built.chain(cost_only.map(|&name| StageInfo::named(name))).collect();
         if let Some(chosen) = &settings.stages {
             let known: Vec<_> = all.iter().map(|stage| stage.name.as_str()).collect();
-            if let Some(unknown) = chosen
-                .iter()
-                .find(|name| !known.contains(&name.as_str()) && !stages::is_fixed(name))
-            {
-                return Err(UnknownName::new("stage", unknown, &known).into());
-            }
-            all.retain(|stage| chosen.contains(&stage.name) || stage.name == stages::FLOW);
+            StageInfo::keep_chosen(&mut all, chosen, &known)?;
         }
         Ok(all)
     }

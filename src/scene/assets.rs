@@ -302,7 +302,7 @@ impl Library {
 }
 
 /// A scene that was written on Windows works everywhere.
-fn resolve(folder: &Path, name: &str) -> PathBuf {
+pub fn resolve(folder: &Path, name: &str) -> PathBuf {
     folder.join(name.replace('\\', "/"))
 }
 

@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Result, ensure};
 
 use super::{
-    Options, Prepared, Scene, Uploads,
+    Prepared, Scene, Uploads,
     assets::Content,
     geometry::{self, Moment},
     pass::Source,
@@ -89,11 +89,6 @@ impl Compositor {
     /// The scene that it draws.
     pub fn scene(&self) -> &Arc<Scene> {
         &self.recipe.scene
-    }
-
-    /// How it draws it.
-    pub fn options(&self) -> Options {
-        self.recipe.options
     }
 
     /// The names of the draws that a frame takes at most. A fused one lists its passes.

@@ -1,6 +1,6 @@
 //! A scene file, as it is written.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, path::Path};
 
 use glam::Vec2;
 use serde::Deserialize;
@@ -50,7 +50,8 @@ impl PassEntry {
     /// What it is called unless it has a `name`.
     pub fn default_name(&self) -> String {
         let what = self.lut.as_ref().or(self.shader.as_ref());
-        let stem = what.and_then(|what| std::path::Path::new(what.get_ref()).file_stem());
+        let path = what.map(|what| super::assets::resolve(Path::new(""), what.get_ref()));
+        let stem = path.as_deref().and_then(Path::file_stem);
         let plain = if self.mesh.is_some() { "mesh" } else { "sprite" };
         stem.map_or(plain.into(), |stem| stem.to_string_lossy().into())
     }

@@ -26,6 +26,22 @@ impl StageInfo {
             tracks_state: [stages::FACE, stages::GESTURE, stages::FLOW].contains(&name.as_str()),
         }
     }
+
+    /// Leaves those of `all` that are `chosen`, and those that run regardless. Each name must be `known`.
+    pub fn keep_chosen(
+        all: &mut Vec<Self>,
+        chosen: &[Name],
+        known: &[&str],
+    ) -> Result<(), UnknownName> {
+        let is_known = |name: &&Name| known.contains(&name.as_str()) || stages::is_fixed(name);
+        if let Some(unknown) = chosen.iter().find(|name| !is_known(name)) {
+            return Err(UnknownName::new("stage", unknown, known));
+        }
+        all.retain(|Self { name, .. }| {
+            chosen.contains(name) || name == stages::FLOW || stages::is_fixed(name)
+        });
+        Ok(())
+    }
 }
 
 /// Why a schedule cannot run these stages.

@@ -285,7 +285,7 @@ impl Session {
     fn drain(&mut self) -> Result<()> {
         let Some(pipeline) = &mut self.pipeline else { return Ok(()) };
         pipeline.stop();
-        // A recording is lost unless its encoder finishes, which has time limits of its own.
+        // A recording is to have every frame, and its failure is to be told.
         let deadline = self.record.is_none().then(|| Instant::now() + DRAIN_TIME);
         let ended = loop {
             match pipeline.pump(&mut self.log) {

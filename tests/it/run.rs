@@ -179,6 +179,44 @@ fn a_wrong_call_names_the_fix() {
 }
 
 #[test]
+fn no_output_replaces_a_file_that_a_scene_or_a_stage_reads() {
+    let sandbox = Sandbox::new();
+    let files = [
+        ("s.toml", "format = 1\npass = [{ shader = 'a.glsl' }, { lut = 'c.cube' }]"),
+        ("a.glsl", "#include \"b.glsl\""),
+        ("b.glsl", "vec4 apply(vec4 c) { return c; }"),
+        ("c.cube", "LUT_1D_SIZE 2\n0 0 0\n1 1 1"),
+        ("m.tflite", "weights"),
+    ];
+    files.iter().for_each(|(name, text)| sandbox.write(name, text));
+    for (name, text) in files {
+        for call in ["run --headless --csv", "compare --html", "calibrate --out"] {
+            let inputs = "--source demo --scene s.toml --segment-model m.tflite";
+            let mut command = sandbox.command(&format!("{call} {name} {inputs}"));
+            assert_refused(&mut command, 2, &["already an input"]);
+            assert_eq!(sandbox.read(name), text);
+        }
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn nothing_is_stored_that_was_not_asked_for() {
+    let sandbox = Sandbox::new();
+    for call in ["run --headless", "compare --schedule sync,async"] {
+        let mut command =
+            sandbox.command(&format!("{call} --source demo --size 96x54 --frames 20"));
+        let places = ["HOME", "TMPDIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"];
+        command.envs(places.map(|variable| (variable, sandbox.path(""))));
+        // That cache is the driver's, and holds only shaders.
+        succeed(
+            command.env("MESA_SHADER_CACHE_DISABLE", "true").env("__GL_SHADER_DISK_CACHE", "0"),
+        );
+        assert_eq!(fs::read_dir(sandbox.path("")).unwrap().count(), 0, "{call}");
+    }
+}
+
+#[test]
 fn a_message_that_quotes_a_file_cannot_control_the_terminal() {
     let sandbox = Sandbox::new();
     sandbox.write("s.toml", "format = 1\n\"\\u001b[2J\" = 1");
@@ -224,18 +262,21 @@ mod linux {
     #[test]
     fn a_full_disk_is_a_message_and_the_other_outputs_are_kept() {
         let sandbox = Sandbox::new();
-        for option in ["--trace", "--detections"] {
+        std::os::unix::fs::symlink("/dev/full", sandbox.path("full.y4m")).unwrap();
+        for option in ["--trace", "--detections", "--record"] {
             let output = sandbox
-                .command(&format!("{DEMO} --frames 30 {option} /dev/full --csv f.csv"))
+                .command(&format!("{DEMO} --frames 30 {option} full.y4m --csv f.csv"))
                 .output()
                 .unwrap();
             let message = String::from_utf8_lossy(&output.stderr);
             assert!(
                 output.status.code() == Some(1)
-                    && message.contains("cannot write /dev/full: No space"),
+                    && message.contains("cannot write full.y4m: No space"),
                 "{message}"
             );
-            assert_eq!(sandbox.read("f.csv").lines().count(), 32);
+            // A recording that cannot go on ends the run.
+            let least = if option == "--record" { 2 } else { 32 };
+            assert!((least..=32).contains(&sandbox.read("f.csv").lines().count()), "{option}");
         }
     }
 

@@ -6,7 +6,7 @@ use framelab::{
     experiment::{RunFiles, RunLabel, RunPaths},
     frame::{Face, Findings, Point},
     gl::ContextPool,
-    pipeline::{self, Outputs, Settings},
+    pipeline::{self, Outputs, Recorder, Settings},
     report::Kind,
     vision::{Stage, StageSpec, View},
 };
@@ -63,12 +63,13 @@ fn a_trace_is_whole_after_a_workers_panic() {
     assert_eq!(events.iter().filter(|event| event["name"] == "render").count(), 5);
 }
 
+fn hangs(frame: u64) -> anyhow::Result<()> {
+    thread::sleep(Duration::from_secs(if frame < 5 { 0 } else { 3600 }));
+    Ok(())
+}
+
 #[test]
 fn a_stage_that_hangs_is_named_and_left_behind() {
-    let hangs = |id| {
-        thread::sleep(Duration::from_secs(if id < 5 { 0 } else { 3600 }));
-        Ok(())
-    };
     let played = Played::new(&Settings {
         hang_limit: Duration::from_secs(5),
         ..with_custom("fork-join", hangs)
@@ -78,6 +79,41 @@ fn a_stage_that_hangs_is_named_and_left_behind() {
         "`custom` has not returned for 5 s on the `segment` thread"
     );
     assert_eq!(played.shown.len(), 5);
+}
+
+#[test]
+fn a_recording_is_kept_when_the_render_thread_hangs() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, hang_limit) = (folder.path().join("run.y4m"), Duration::from_secs(5));
+    let settings = Settings { size: Some(SIZE), hang_limit, ..with_custom("sync", hangs) };
+    let outputs = Outputs::tap(Recorder::new(&path, SIZE, 30.0).unwrap());
+    let error = pipeline::run(&settings, outputs, &mut ()).unwrap_err();
+    assert!(error.to_string().contains("on the `render` thread"), "{error}");
+    // The fifth picture was still on the GPU.
+    assert_eq!(fs::read(path).unwrap().windows(6).filter(|it| it == b"FRAME\n").count(), 4);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_context_that_is_lost_ends_the_run_with_the_cause() {
+    #[expect(unsafe_code, reason = "nothing safe takes a thread's context away")]
+    fn loses_context(frame: u64) -> anyhow::Result<()> {
+        if frame == 5 {
+            // SAFETY: the function has this signature. GL calls do nothing on a thread with no context.
+            unsafe {
+                let egl = libc::dlopen(c"libEGL.so.1".as_ptr(), libc::RTLD_LAZY);
+                let release = libc::dlsym(egl, c"eglReleaseThread".as_ptr());
+                std::mem::transmute::<*mut libc::c_void, extern "C" fn() -> u32>(release)();
+            }
+        }
+        Ok(())
+    }
+    for schedule in ["sync", "fork-join"] {
+        let played = Played::new(&with_custom(schedule, loses_context));
+        let error = format!("{:#}", played.result.unwrap_err());
+        assert!(error.contains("the context was lost"), "{schedule}: {error}");
+        assert!((4..=6).contains(&played.shown.len()), "{schedule}");
+    }
 }
 
 #[test]

@@ -73,6 +73,38 @@ fn a_missing_broken_or_oversized_asset_is_refused() {
 }
 
 #[test]
+fn too_many_inputs_parameters_or_includes_are_refused() {
+    let studio = Studio::new(Size::new(8, 8));
+    let each = |count, text: &str| {
+        String::from_iter((0..count).map(|n: u32| text.replace('N', &n.to_string())))
+    };
+    let apply = "vec4 apply(vec4 c) { return c; }\n";
+    studio.write("inputs.glsl", format!("{apply}{}", each(16, "uniform sampler2D sN;")));
+    studio.write("params.glsl", format!("{apply}{}", each(257, "uniform float pN = 1.0;")));
+    studio.write("includes.glsl", format!("{apply}{}", each(33, "#include \"N.glsl\"\n")));
+    (0..33).for_each(|number| studio.write(&format!("{number}.glsl"), ""));
+    let inputs =
+        format!("[[pass]]\nshader = 'inputs.glsl'\n{}", each(16, "inputs.sN = 'camera'\n"));
+    refuse(
+        &studio,
+        &[
+            (&inputs, "scene.toml:2", "fewer than 16 inputs"),
+            ("[[pass]]\nshader = 'params.glsl'", "params.glsl:1", "at most 256 parameters"),
+            ("[[pass]]\nshader = 'includes.glsl'", "includes.glsl:33", "at most 32 files"),
+        ],
+    );
+}
+
+#[test]
+fn a_pass_whose_path_was_typed_on_windows_has_its_files_name() {
+    let studio = Studio::new(Size::new(8, 8));
+    studio.write("fx/warm.glsl", "vec4 apply(vec4 c) { return c; }");
+    studio.write("fx/film.cube", "LUT_1D_SIZE 2\r\n0 0 0\r\n1 1 1\r\n");
+    let passes = r"pass = [{ shader = 'fx\warm.glsl' }, { lut = 'fx\film.cube', input = 'warm' }]";
+    assert_eq!(studio.load(passes).draws(), ["warm + film"]);
+}
+
+#[test]
 fn render_targets_past_the_limit_are_refused_before_any_is_made() {
     let studio = Studio::new(Size::new(3840, 2160));
     studio.write("echo.glsl", "vec4 render(vec2 at) { return here(source) + here(previous); }");

@@ -49,7 +49,7 @@ impl Preview {
             self.viewer.paint(gui.gl, painter, area, outcome.source.live, None);
             gui.named("Preview", ());
         }
-        painter.caption(area.centre(), Vec2::splat(0.5), theme::TEXT, "Preparing the scene…");
+        painter.caption(area.min + 0.4 * gui.em(), Vec2::ZERO, theme::TEXT, "Preparing the scene…");
         Ok(())
     }
 }
