@@ -163,11 +163,17 @@ impl Document {
         }
         let explain =
             |error: toml::de::Error| self.error(error.span(), wording::of_value(error.message()));
+        let with_hint = |mut error: Error, hint: &dyn Fn(&str) -> Option<String>| {
+            let line = error.line.and_then(|line| self.text.split('\n').nth(line - 1));
+            error.message.extend(line.and_then(hint).map(|hint| format!(". {hint}")));
+            error
+        };
         let mut table = toml::de::DeTable::parse(&self.text).map_err(|error| {
-            let mut found = self.error(error.span(), error.message());
-            let line = found.line.and_then(|line| self.text.split('\n').nth(line - 1));
-            found.message.extend(line.and_then(wording::of_syntax).map(|hint| format!(". {hint}")));
-            found
+            let is_other_kind = self.path.as_ref().is_some_and(|it| !has_extension(it, &["toml"]));
+            let hint = |line: &str| {
+                wording::of_syntax(line).or(is_other_kind.then(|| "Is it a TOML file?".into()))
+            };
+            with_hint(self.error(error.span(), error.message()), &hint)
         })?;
         match Header::deserialize(toml::de::Deserializer::from(table.clone()))
             .map_err(explain)?
@@ -180,7 +186,13 @@ impl Document {
             }
         }
         table.get_mut().remove("format");
-        T::deserialize(toml::de::Deserializer::from(table)).map_err(explain)
+        // A line that is right by itself is wrong only for the heading that it has come under.
+        let misplaced = |line: &str| {
+            (line.contains('=') && toml::from_str::<T>(line.trim_end()).is_ok())
+                .then(|| "This line belongs at the top, above the first [heading]".to_owned())
+        };
+        T::deserialize(toml::de::Deserializer::from(table))
+            .map_err(|error| with_hint(explain(error), &misplaced))
     }
 
     /// An error about the text at `span`.

@@ -17,6 +17,9 @@ use crate::{
 
 static BUILTINS: Dir<'static> = include_dir!("$CARGO_MANIFEST_DIR/profiles");
 
+/// From this similarity on, one name is taken for a form of another.
+const ALIKE: f64 = 0.88;
+
 /// A device to emulate or simulate.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -88,6 +91,20 @@ impl Profile {
             cost.check().map_err(|message| format!("[stages.{name}] {message}"))?;
         }
         self.check_order()
+    }
+
+    /// A warning for each stage of its own that is probably meant as one of those that it leaves out.
+    pub fn doubts(&self) -> impl Iterator<Item = String> {
+        let left_out =
+            || stages::COSTED.into_iter().filter(|it| !self.stages.contains_key(&Name::from(it)));
+        let own = self.stages.keys().filter(|name| !stages::COSTED.contains(&name.as_str()));
+        own.filter_map(move |name| {
+            let meant = left_out().find(|known| strsim::jaro_winkler(name, known) > ALIKE)?;
+            Some(format!(
+                "`{name}` is a stage of its own, which presets run on the render thread. If it is \
+                 `{meant}`, write [stages.{meant}]"
+            ))
+        })
     }
 
     /// Whether the profile changes what anything costs.

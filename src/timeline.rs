@@ -95,6 +95,9 @@ pub struct Slice {
     pub held_count: usize,
     /// How fast they ran it, where 1 takes the profile's cost.
     pub speed: f64,
+    /// What an emulated device takes for it. The slice is longer or shorter where one stage makes up
+    /// for another.
+    pub cost: Option<Duration>,
     /// How much later than the profile allows real work made it end.
     pub overrun: Duration,
 }
@@ -119,6 +122,7 @@ impl Slice {
             held: None,
             held_count: 1,
             speed: 1.0,
+            cost: None,
             overrun: Duration::ZERO,
         }
     }

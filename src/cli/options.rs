@@ -3,6 +3,7 @@
 use std::{
     fs,
     path::{Path, PathBuf},
+    sync::Once,
 };
 
 use anyhow::Result;
@@ -65,6 +66,16 @@ impl Device {
     pub fn inputs<'a>(&'a self, schedules: impl IntoIterator<Item = &'a String>) -> Vec<PathBuf> {
         let schedules = schedules.into_iter().map(|name| name.trim());
         schedules.chain([self.profile.as_str()]).map(PathBuf::from).collect()
+    }
+
+    /// Reads the profile. What is doubtful in it is told once, however many runs there are.
+    pub fn find_profile(&self) -> Result<Profile> {
+        static TOLD: Once = Once::new();
+        let profile = Profile::find(&self.profile)?;
+        TOLD.call_once(|| {
+            profile.doubts().for_each(|doubt| super::notice(&format!("warning: {doubt}")))
+        });
+        Ok(profile)
     }
 
     /// The length that was asked for, if one was.
@@ -176,7 +187,7 @@ impl Work {
     pub fn settings(&self, device: &Device) -> Result<Settings> {
         Ok(Settings {
             scene: Scene::find(&self.scene)?.into(),
-            profile: Profile::find(&device.profile)?.into(),
+            profile: device.find_profile()?.into(),
             source: self.source.clone().unwrap_or_else(default_source),
             size: self.size,
             fps: device.fps,

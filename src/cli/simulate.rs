@@ -9,7 +9,6 @@ use crate::{
     experiment::{RunFiles, RunLabel, RunPaths},
     frame::{Name, stages},
     pipeline::{Length, Pace},
-    profile::Profile,
     report::{self, Curve, Environment, Excerpt, Kind, Point, Report, Run, printable, word},
     schedule::{Schedule, StageInfo},
     sim::{Setting, Simulation, Sweep},
@@ -54,8 +53,7 @@ pub struct Model {
 impl Model {
     pub fn simulation(&self, faces: usize) -> Result<Simulation> {
         let device = &self.device;
-        let mut simulation =
-            Simulation { faces, ..Simulation::new(Profile::find(&device.profile)?.into()) };
+        let mut simulation = Simulation { faces, ..Simulation::new(device.find_profile()?.into()) };
         for setting in &self.set {
             if setting.key == Setting::FACES {
                 return Err(Exit::WrongCall("give the number of faces with --faces".into()).into());

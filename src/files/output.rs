@@ -2,11 +2,11 @@
 
 use std::{
     fs::{self, File},
-    io::{BufWriter, Write},
+    io::{BufWriter, ErrorKind, Write},
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use parking_lot::Mutex;
 use tempfile::TempPath;
 
@@ -55,7 +55,10 @@ impl Output {
             .prefix(".framelab-")
             .suffix(&suffix)
             .make_in(folder.unwrap_or(Path::new(".")), |draft| File::create_new(draft))
-            .map_err(|error| anyhow::anyhow!("{}", error.kind()))
+            .map_err(|error| match error.kind() {
+                ErrorKind::NotFound => anyhow!("it does not exist"),
+                kind => anyhow!("{kind}"),
+            })
             .with_context(|| format!("cannot write {}; check its folder", path.display()))?;
         let path = draft.into_temp_path();
         DRAFTS.lock().push(path.to_path_buf());

@@ -3,15 +3,20 @@
 use super::nearest;
 
 /// Rust's types, as serde names them.
-const TYPES: [(&[&str], &str); 2] =
-    [(&["u8", "u16", "u32", "u64", "usize"], "a whole number"), (&["f32", "f64"], "a number")];
+const TYPES: [(&[&str], &str); 4] = [
+    (&["u8", "u16", "u32", "u64", "usize"], "a whole number"),
+    (&["f32", "f64"], "a number"),
+    (&["a sequence"], "a list, in square brackets even if it has one item"),
+    (&["struct", "a map"], "a table: one [heading.name] with its keys below it"),
+];
 
 /// Rewords serde's complaint about a key or a value, and suggests the nearest known one.
 pub fn of_value(message: &str) -> String {
     let mut message =
         message.replace("unknown field", "unknown key").replace("unknown variant", "unknown value");
     if let Some((found, expected)) = message.rsplit_once(", expected ")
-        && let Some((_, plain)) = TYPES.iter().find(|(names, _)| names.contains(&expected))
+        && let Some((_, plain)) =
+            TYPES.iter().find(|(names, _)| names.iter().any(|name| expected.starts_with(name)))
     {
         message = format!("{found}, expected {plain}");
     }

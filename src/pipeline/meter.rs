@@ -63,6 +63,7 @@ impl<'a> Meter<'a> {
             let early = if then == Then::More { self.head_start } else { Duration::ZERO };
             self.sleep_until(due.saturating_sub(early), || self.shared.board.is_aborted());
             slice.end = self.shared.journal.now();
+            slice.cost = Some(cost);
             let Grant { unit, count, speed } = hold.grant;
             (slice.held, slice.held_count, slice.speed) = (Some(unit), count, speed);
             (self.behind, self.ahead) =

@@ -37,6 +37,8 @@ pub struct ChromeTrace<W: Write> {
 /// What is remembered of the run being written.
 #[derive(Default)]
 struct Run {
+    /// They go with the first event, since a trace may begin long after its run did.
+    settings: Option<Value>,
     lanes: Vec<Name>,
     recent: VecDeque<Slice>,
     buffers: Vec<BufferStatus>,
@@ -68,7 +70,7 @@ impl<W: Write> ChromeTrace<W> {
         self.runs += 1;
         self.threads_before += std::mem::take(&mut self.run).lanes.len();
         self.write(json!({"ph": "M", "name": "process_name", "args": {"name": title}}));
-        self.write(json!({"ph": "i", "s": "p", "name": "settings", "ts": 0, "args": settings}));
+        self.run.settings = Some(settings);
     }
 
     /// Closes the JSON and flushes.
@@ -210,6 +212,12 @@ impl<W: Write> ChromeTrace<W> {
 
 impl<W: Write> Sink for ChromeTrace<W> {
     fn record(&mut self, event: &Event) {
+        if let Some(settings) = self.run.settings.take() {
+            let ts = micros(event.at());
+            self.write(
+                json!({"ph": "i", "s": "p", "name": "settings", "ts": ts, "args": settings}),
+            );
+        }
         let in_use = self.buffers_in_use();
         track_buffers(&mut self.run.buffers, event);
         if self.buffers_in_use() != in_use {

@@ -167,6 +167,11 @@ impl Stats {
         let lane = self.lane(slice.lane);
         lane.busy += counted;
         lane.overrun += slice.overrun;
+        // Time that one stage has only lent to another is still its own on the device.
+        let (took, counted) = match slice.cost.map(|cost| cost + slice.overrun) {
+            Some(took) => (took, took.saturating_sub(slice.duration() - counted)),
+            None => (slice.duration(), counted),
+        };
 
         let new = || {
             let (ms, cpu_ms) = (Distribution::of_times(), Distribution::of_times());
@@ -187,7 +192,7 @@ impl Stats {
         }
         stage.total += counted;
         stage.runs += 1;
-        stage.ms.add_time(slice.duration());
+        stage.ms.add_time(took);
         slice.cpu.into_iter().for_each(|cpu| stage.cpu_ms.add_time(cpu));
 
         match (slice.held, slice.cpu) {

@@ -63,9 +63,8 @@ impl Bench {
             self.pause = None;
         }
         self.await_saving(Duration::ZERO);
-        if let Some(Ok(Some(path))) = self.dialog.poll() {
-            self.open_file(path);
-        }
+        let chosen = self.dialog.poll().and_then(|chosen| self.session.log.notices.check(chosen));
+        chosen.flatten().into_iter().for_each(|path| self.open_file(path));
     }
 
     /// Says how the file that is being saved fared, if that is known within `limit`.
@@ -164,7 +163,7 @@ impl Bench {
     pub fn browse(&mut self) {
         #[cfg(not(target_os = "android"))]
         if !self.dialog.is_pending() {
-            self.dialog = Task::spawn(|| Ok(rfd::FileDialog::new().pick_file()));
+            self.dialog = Task::spawn(choose_file);
         }
     }
 
@@ -192,4 +191,16 @@ impl Drop for Bench {
     fn drop(&mut self) {
         self.await_saving(SAVE_TIME);
     }
+}
+
+#[cfg(not(target_os = "android"))]
+fn choose_file() -> Result<Option<PathBuf>> {
+    /// A dialog that is missing looks like one that was cancelled, but nobody cancels this soon.
+    const UNSEEN: Duration = Duration::from_millis(400);
+    let (asked, chosen) = (std::time::Instant::now(), rfd::FileDialog::new().pick_file());
+    anyhow::ensure!(
+        chosen.is_some() || asked.elapsed() > UNSEEN,
+        "No file dialog opened. Install xdg-desktop-portal or zenity, or name the file on the command line."
+    );
+    Ok(chosen)
 }

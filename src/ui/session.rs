@@ -75,6 +75,7 @@ pub struct Session {
     /// Where to record, until a pipeline has shown a frame and stopped.
     record: Option<PathBuf>,
     has_shown: bool,
+    scene_fault: Option<String>,
 }
 
 impl Session {
@@ -99,6 +100,7 @@ impl Session {
             stretch: None,
             record: launch.record,
             has_shown: false,
+            scene_fault: None,
         };
         session.launch()?;
         Ok(session)
@@ -217,6 +219,12 @@ impl Session {
         self.shown = self.screen.take().or(self.shown.take());
         let running = pipeline.pump(&mut self.log);
         self.settings.scene = pipeline.settings().scene.clone();
+        // A mistake that has been put right is no news any more.
+        let earlier = std::mem::replace(&mut self.scene_fault, pipeline.scene_fault());
+        earlier
+            .filter(|_| self.scene_fault.is_none())
+            .iter()
+            .for_each(|it| self.log.notices.forget(it));
         let size = self.outcome.as_ref().expect("it comes with the pipeline").size;
         for (frame, picture) in self.screen.take_captured() {
             self.log.recent.reel.add_picture(frame, picture, size);

@@ -93,6 +93,15 @@ fn the_speed_up_ends_where_another_stage_becomes_the_limit() {
 }
 
 #[test]
+fn a_stage_that_shares_its_thread_still_counts_once_another_is_the_limit() {
+    let goal = Goal { max_workers: Some(0), ..ALIGNED };
+    let tip = device("[stages.segment]\nms = 41\n[stages.render]\nms = 40").advise(&goal).speed_up;
+    let tip = tip.unwrap();
+    assert!(tip.to_fps < 13.0 && (24.0..25.1).contains(&tip.most_fps.unwrap()), "{tip}");
+    assert!(tip.to_string().contains("`segment` still counts"), "{tip}");
+}
+
+#[test]
 fn advice_is_for_the_device_when_it_is_hot() {
     let advice = device(&eight_cores("throttle = [{ at_s = 60, times = 1.8 }]")).advise(&ALIGNED);
     assert_eq!(best(&advice).name, "pipelined-x3");

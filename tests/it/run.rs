@@ -352,3 +352,37 @@ mod linux {
         }
     }
 }
+
+#[test]
+fn a_stage_with_nearly_a_built_ins_name_gets_one_warning() {
+    let sandbox = Sandbox::new();
+    for (stage, warnings) in
+        [("segmentation", 1), ("face_detect", 0), ("gestures", 1), ("encode", 0)]
+    {
+        sandbox.write("p.toml", &format!("format = 1\nstages.face.ms = 5\nstages.{stage}.ms = 9"));
+        let said =
+            sandbox.command("simulate --profile p.toml --faces 1,2").output().unwrap().stderr;
+        assert_eq!(
+            String::from_utf8_lossy(&said).matches("If it is `").count(),
+            warnings,
+            "{stage}"
+        );
+    }
+}
+
+#[test]
+fn a_key_in_the_wrong_place_or_shape_gets_the_fix() {
+    let sandbox = Sandbox::new();
+    for (option, text, fix) in [
+        ("--profile", "[stages]\nsegment = 40", "a table: one [heading.name]"),
+        ("--profile", "[stages.segment]\r\nms = 4\r\ncores = 4\r\n", "belongs at the top"),
+        ("--schedule", "[threads.a]\nstages = ['face']\ndelay = 1", "belongs at the top"),
+        ("--schedule", "[threads.a]\nstages = 'face'", "a list, in square brackets"),
+        ("--schedule", "[[threads]]", "a table: one [heading.name]"),
+        ("--scene", "vec4 apply(vec4 color) {", "Is it a TOML file?"),
+    ] {
+        sandbox.write("typed.txt", &format!("format = 1\n{text}"));
+        let call = format!("run --headless --source demo {option} typed.txt");
+        assert_refused(&mut sandbox.command(&call), 1, &[fix]);
+    }
+}

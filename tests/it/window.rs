@@ -39,6 +39,12 @@ fn trace_a_switch(desktop: &mut Desktop) -> [&'static str; 2] {
 fn a_click_changes_the_schedule_and_both_kinds_of_trace_agree_on_it() {
     let mut desktop = Desktop::new(SCREEN);
     let [live, recent] = trace_a_switch(&mut desktop).map(|name| events(&desktop.saved(name)));
+    // A trace that begins in the middle of a run has nothing at the run's start.
+    assert!(
+        live.iter()
+            .all(|event| event["ts"].as_f64().is_none_or(|ts| ts > 0.0)
+                || event["name"] != "settings")
+    );
     for trace in [&live, &recent] {
         assert!(trace.iter().any(|event| event["name"] == "schedule: sync"));
         let threads: Vec<_> =

@@ -10,6 +10,8 @@ use crate::{frame::Name, schedule::Schedule, sim::Simulation, timeline::Summary}
 const LEAST: f64 = 0.01;
 /// A smaller gain in rate is not worth naming.
 const WORTHWHILE: f64 = 1.01;
+/// The same for what is left to gain once another stage is the limit.
+const CLEARLY: f64 = 1.05;
 
 /// What speeding up the stage that sets the rate would win.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,6 +26,9 @@ pub struct SpeedUp {
     pub from_fps: f64,
     /// The rate then.
     pub to_fps: f64,
+    /// The rate if it took no time, where that is clearly higher still.
+    #[serde(default)]
+    pub most_fps: Option<f64>,
     /// The limit from there on: a stage, or `camera`.
     pub next_limit: Option<Name>,
     /// Whether the pipeline keeps up already, so that all of this is for a faster camera.
@@ -55,6 +60,7 @@ impl SpeedUp {
             to_ms: ms(&then)?,
             from_fps: now.fps?,
             to_fps: then.fps?,
+            most_fps: at(LEAST)?.fps.filter(|&most| then.fps.is_some_and(|to| most > to * CLEARLY)),
             next_limit: then.bottleneck.filter(|&limit| limit != stage),
             beyond_camera,
         })
@@ -83,6 +89,11 @@ impl fmt::Display for SpeedUp {
                  then {next} is the limit.",
                 100.0 * (1.0 - to_ms / from_ms)
             ),
-        }
+        }?;
+        let Some(most) = self.most_fps else { return Ok(()) };
+        write!(
+            f,
+            " `{stage}` still counts past that: with no time at all, it would give {most:.1} fps."
+        )
     }
 }

@@ -73,7 +73,7 @@ pub fn build(gui: &Gui, bench: &mut Bench) {
         gui.paragraph(theme::TEXT, &run.verdict().replace('`', ""));
         gui.explain(glossary::BOTTLENECK);
     }
-    if summary.is_camera_limited() && !bench.session.settings.profile.emulates() {
+    if summary.fps.is_some() && !bench.session.settings.profile.emulates() {
         let why = format!(
             "Holds each stage to its cost on a phone ({PHONE}), where the schedules differ."
         );

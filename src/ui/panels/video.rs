@@ -2,6 +2,8 @@
 
 mod preview;
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use glam::{Vec2, vec2};
 
@@ -11,6 +13,7 @@ use crate::{
     frame::{Findings, FrameId, Mask, Picture, Size, Stamp, stages},
     gl::{Format, Gl, Texture},
     pipeline::Pixels,
+    scene::Scene,
     timeline::Presented,
     ui::{
         bench::Bench,
@@ -41,6 +44,8 @@ pub struct Video {
 struct View {
     start: u64,
     frame: Presented,
+    /// Tells scenes apart, since a paused frame is composed with the current one.
+    scene: *const Scene,
     size: Vec2,
     overlays: Overlays,
 }
@@ -84,7 +89,8 @@ impl Video {
         let used = kept.and_then(|kept| kept.used.clone()).unwrap_or_default();
         let overlays =
             Overlays { gap: bench.overlays.gap && bench.pause.is_some(), ..bench.overlays };
-        let view = View { start: bench.session.starts, frame, size: area.size(), overlays };
+        let (start, scene) = (bench.session.starts, Arc::as_ptr(&bench.session.settings.scene));
+        let view = View { start, frame, scene, size: area.size(), overlays };
         if self.loaded.replace(view) != Some(view) {
             self.load(gui.gl, bench, view, &used)?;
         }

@@ -49,6 +49,20 @@ fn threads_take_turns_at_the_gpu_and_get_the_cores_that_they_ask_for() {
 }
 
 #[test]
+fn a_stage_that_makes_up_for_another_keeps_its_cost_in_the_figures() {
+    let slow = |_| {
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        Ok(())
+    };
+    let profile = profile("[stages.custom]\nms = 2\n[stages.render]\nms = 40\non = \"gpu\"");
+    let played = Played::new(&Settings { profile, ..with_custom("sync", slow) });
+    let mut stats = framelab::timeline::Stats::new(false);
+    played.events.iter().for_each(|event| framelab::timeline::Sink::record(&mut stats, event));
+    let ms = |stage: &str| stats.summary().stages[&framelab::frame::Name::from(stage)].ms.mean;
+    assert!((ms("custom") - 2.0).abs() < 0.01 && ms("render") >= 40.0, "{:?}", stats.summary());
+}
+
+#[test]
 fn no_more_frames_are_composed_than_the_display_takes() {
     for schedule in ["sync", "pipelined"] {
         let played =

@@ -32,8 +32,9 @@ use crate::{gl::spoil_freed_memory, program::Sandbox, source::in_own_process};
 const FRAMES_PER_CHANGE: u64 = 100;
 /// With no new frame for this long, the pipeline has deadlocked.
 const STALL: Duration = Duration::from_secs(60);
-/// What allocators and a driver's shader cache may still add once the run is warm.
-const MEMORY_SLACK_MIB: usize = 48;
+/// How far memory may swing. llvmpipe's pools take several hundred changes to fill, so a short run
+/// gets twice as much.
+const MEMORY_SLACK_MIB: usize = 24;
 
 /// Checks each frame against the schedule that it was shown under.
 #[derive(Default)]
@@ -77,14 +78,18 @@ struct Reading {
 
 impl Reading {
     fn now() -> Self {
-        let count = |folder| fs::read_dir(folder).unwrap().count();
+        let entries = |folder| fs::read_dir(folder).unwrap().flatten();
+        // Mesa adds threads to its shader cache, up to four, whenever that falls behind.
+        let is_cache = |thread: &fs::DirEntry| {
+            fs::read_to_string(thread.path().join("comm")).is_ok_and(|name| name.contains("disk$"))
+        };
         let status = fs::read_to_string("/proc/self/status").unwrap();
         let kib = status.lines().find_map(|line| {
             line.strip_prefix("RssAnon:")?.trim().strip_suffix(" kB")?.parse::<usize>().ok()
         });
         Self {
-            threads: count("/proc/self/task"),
-            descriptors: count("/proc/self/fd"),
+            threads: entries("/proc/self/task").filter(|thread| !is_cache(thread)).count(),
+            descriptors: entries("/proc/self/fd").count(),
             memory_mib: kib.unwrap() >> 10,
         }
     }
@@ -191,6 +196,7 @@ fn random_changes_mismatch_no_frame_and_leak_nothing() {
         return;
     }
     let changes = env::var("FRAMELAB_CHANGES").map_or(60, |count| count.parse().unwrap());
+    let slack = MEMORY_SLACK_MIB * if changes < 1000 { 2 } else { 1 };
     let sandbox = Sandbox::new();
     let clip = env::var("FRAMELAB_CLIP").unwrap_or("clip.mp4".to_owned());
     let demo = "--source demo --size 96x54 --scene mask --frames 90 --pace every-frame";
@@ -225,10 +231,7 @@ fn random_changes_mismatch_no_frame_and_leak_nothing() {
                 now.threads <= warm.threads && now.descriptors <= warm.descriptors,
                 "{warm:?} became {now:?}"
             );
-            assert!(
-                now.memory_mib <= warm.memory_mib + MEMORY_SLACK_MIB,
-                "{warm:?} became {now:?}"
-            );
+            assert!(now.memory_mib <= warm.memory_mib + slack, "{warm:?} became {now:?}");
         } else if trial.changes >= changes / 2 {
             warm = Some(now);
         }

@@ -1,4 +1,4 @@
-//! The window, while something slow happens behind it.
+//! The window, while something is loaded behind it.
 
 use std::net::TcpListener;
 
@@ -27,4 +27,22 @@ fn a_change_that_needs_the_models_does_not_freeze_the_window() {
         desktop.find("double-buffer, measured");
         assert_eq!(desktop.quit()["settings"]["profile"], "native");
     }
+}
+
+#[test]
+fn a_mistake_in_a_scene_is_shown_until_it_is_put_right() {
+    let mut desktop = Desktop::new(SCREEN);
+    let save = |desktop: &Desktop, shader: &str| {
+        desktop.sandbox.write("s.toml", &format!("format = 1\npass = [{{ shader = '{shader}' }}]"))
+    };
+    let is_told = |desktop: &Desktop| desktop.widgets().keys().any(|it| it.contains("`grian`"));
+    save(&desktop, "grain");
+    desktop.open("--scene s.toml");
+    desktop.find("Composed frame");
+    save(&desktop, "grian");
+    desktop.until("mistake", || is_told(&desktop).then_some(()));
+    save(&desktop, "grain");
+    desktop.find("Reloading the scene `s`.");
+    assert!(!is_told(&desktop));
+    desktop.quit();
 }
