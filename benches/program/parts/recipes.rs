@@ -34,6 +34,13 @@ pub fn footage() -> Result<()> {
     Ok(())
 }
 
+/// A row of `--csv`.
+#[derive(serde::Deserialize)]
+struct Shown {
+    capture_ms: f64,
+    present_ms: f64,
+}
+
 pub fn auto() -> Result<()> {
     let sandbox = Sandbox::new();
     let mut steady = Profile::find("mi-note2")?;
@@ -42,20 +49,20 @@ pub fn auto() -> Result<()> {
     for (profile, seconds) in [("throttling", 10), ("jittery.toml", 20)] {
         sandbox.run(&format!(
             "run --headless --source demo --size 320x180 --profile {profile} --schedule auto \
-             --aligned --seconds {seconds} --trace t.json"
+             --aligned --seconds {seconds} --csv f.csv --trace t.json"
         ));
+        let rows = csv::Reader::from_path(sandbox.path("f.csv"))?.into_deserialize();
+        let shown = rows.collect::<Result<Vec<Shown>, _>>()?;
+        let origin = shown.first().context("no frame was shown")?.capture_ms;
+        let since_origin = |ms: f64| (ms - origin) / 1e3;
         let events: Vec<Value> = serde_json::from_str(&sandbox.read("t.json"))?;
-        let seconds_of = |prefix: &str| -> Vec<f64> {
-            let named = events.iter().filter(|event| {
-                event["name"].as_str().is_some_and(|name| name.starts_with(prefix))
-            });
-            named.filter_map(|event| Some(event["ts"].as_f64()? / 1e6)).collect()
-        };
-        // Every frame that is taken is also shown.
-        let (shown, schedules) = (seconds_of("ingest"), seconds_of("schedule: "));
-        let origin = shown.iter().copied().reduce(f64::min).context("no frame was taken")?;
-        let switches: Vec<_> = schedules.iter().skip(1).map(|at| at - origin).collect();
-        let within = |second| shown.iter().filter(|&&at| (at - origin) as u32 == second).count();
+        let is_switch =
+            |event: &&Value| event["name"].as_str().is_some_and(|it| it.starts_with("schedule: "));
+        let switches = events.iter().filter(is_switch).skip(1);
+        let switches: Vec<_> =
+            switches.filter_map(|event| Some(since_origin(event["ts"].as_f64()? / 1e3))).collect();
+        let within =
+            |second| shown.iter().filter(|it| since_origin(it.present_ms) as u32 == second).count();
         let counts: Vec<_> = (1..seconds).map(within).collect();
         println!(
             "`auto` on {profile} switched at {switches:.1?} s. Frames in each second from 1: {counts:?}"
