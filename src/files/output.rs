@@ -89,8 +89,7 @@ impl Output {
     pub fn commit(mut self) -> Result<()> {
         let Some(draft) = self.draft.take() else { return Ok(()) };
         // Some file systems report a full disk only now.
-        let stored =
-            File::options().write(true).open(&draft.path).and_then(|file| file.sync_data());
+        let stored = File::options().write(true).open(&draft.path).and_then(|file| file.sync_all());
         stored.with_context(|| self.failure())?;
         // A result that was made private stays so. Some file systems have no permissions to copy.
         if let Ok(earlier) = self.destination.metadata() {
