@@ -132,6 +132,13 @@ impl Slice {
     pub fn duration(&self) -> Duration {
         self.end.saturating_sub(self.start)
     }
+
+    /// The same, except on an emulated device, where time that a stage has only lent to another is
+    /// still its own.
+    #[inline]
+    pub fn charged(&self) -> Duration {
+        self.cost.map_or(self.duration(), |cost| cost + self.overrun)
+    }
 }
 
 /// What a lane does in a slice.

@@ -160,7 +160,7 @@ impl Costs {
         if !stages::is_upkeep(&stage) {
             let (tally, faces) =
                 (self.stages.entry(stage).or_default(), self.run.faces(slice.held));
-            tally.samples.push(Sample { ms: millis(slice.duration()), faces });
+            tally.samples.push(Sample { ms: millis(slice.charged()), faces });
             tally.held = slice.held;
             tally.wall += slice.duration();
             tally.cpu += cpu;

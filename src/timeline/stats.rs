@@ -167,11 +167,8 @@ impl Stats {
         let lane = self.lane(slice.lane);
         lane.busy += counted;
         lane.overrun += slice.overrun;
-        // Time that one stage has only lent to another is still its own on the device.
-        let (took, counted) = match slice.cost.map(|cost| cost + slice.overrun) {
-            Some(took) => (took, took.saturating_sub(slice.duration() - counted)),
-            None => (slice.duration(), counted),
-        };
+        let took = slice.charged();
+        let counted = took.saturating_sub(slice.duration() - counted);
 
         let new = || {
             let (ms, cpu_ms) = (Distribution::of_times(), Distribution::of_times());
