@@ -19,7 +19,7 @@ use super::{
     roster::Roster,
 };
 use crate::{
-    frame::{Blocker, Findings, Size, Stamp, lanes, stages},
+    frame::{Blocker, Findings, Name, Size, Stamp, lanes, stages},
     gl::{Format, Gl, Texture},
     scene::{self, Options, Prepared, Scene, Uploads, Watcher},
     timeline::{Detail, Event},
@@ -143,10 +143,14 @@ impl Loader {
 
     fn prepare_wanted(&self, gl: &Gl, meter: &Meter, roster: &Roster) {
         let Some(scene) = self.selection().take_due() else { return };
-        let prepare =
-            || self.build_stages(gl, roster, &scene).and_then(|()| self.prepare(gl, &scene));
+        let mut added = scene.stages();
+        added.retain(|stage| self.settings.stages.is_none() && !roster.is_wanted(*stage));
         // A download may take longer than measured work can before it counts as hung.
-        match self.settings.fetch_models_for(&scene).and_then(|()| self.measured(meter, prepare)) {
+        let fetched =
+            if added.is_empty() { Ok(()) } else { self.settings.fetch_models_for(&scene) };
+        let prepare =
+            || self.build_stages(gl, roster, added).and_then(|()| self.prepare(gl, &scene));
+        match fetched.and_then(|()| self.measured(meter, prepare)) {
             Ok(prepared) => self.update(|state| {
                 state.selection.accept(scene);
                 state.prepared = Some(prepared);
@@ -158,10 +162,8 @@ impl Loader {
         }
     }
 
-    /// Builds the stages that `scene` adds. That also tells the size of the masks that it will get.
-    fn build_stages(&self, gl: &Gl, roster: &Roster, scene: &Scene) -> Result<()> {
-        let mut added = scene.stages();
-        added.retain(|stage| self.settings.stages.is_none() && !roster.is_wanted(*stage));
+    /// Builds the stages that a scene has `added`. That also tells the size of the masks that it will get.
+    fn build_stages(&self, gl: &Gl, roster: &Roster, added: Vec<Name>) -> Result<()> {
         if added.is_empty() {
             return Ok(());
         }

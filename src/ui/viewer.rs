@@ -121,14 +121,14 @@ pub fn paint_landmarks(painter: &Painter, area: Rect, findings: &Findings) {
             }
         }
         for hand in findings.hands.iter().flatten() {
-            let Some((wrist, fingers)) = hand.landmarks.split_first() else { continue };
+            let (wrist, fingers) = hand.landmarks.split_at(1);
             for finger in fingers.chunks(4) {
-                let joints = [wrist].into_iter().chain(finger).map(|joint| area.point(*joint));
+                let joints = wrist.iter().chain(finger).map(|joint| area.point(*joint));
                 painter.path(joints, theme::VIOLET, (1.5 * scale).max(1.0));
             }
             if let Some(gesture) = hand.gesture.filter(|_| scale > 0.4) {
                 painter.caption(
-                    area.point(*wrist),
+                    area.point(wrist[0]),
                     vec2(0.5, -0.3),
                     theme::VIOLET,
                     &word(&gesture),
